@@ -1,0 +1,1 @@
+"""Noise, key selection and accounting. Nothing here reads or writes anything."""
