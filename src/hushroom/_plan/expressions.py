@@ -1,0 +1,92 @@
+"""Expressions. Each reads one row, gives the same value every time, and cannot fail."""
+
+from collections.abc import Iterable, Iterator, Mapping
+from dataclasses import dataclass, replace
+from functools import cached_property
+from typing import TypeAlias
+
+from hushroom._plan.types import BOOLEAN, Type, Value
+
+
+@dataclass(frozen=True)
+class Column:
+    """A column of the input relation. Its name is unique in the whole plan."""
+
+    name: str
+    type: Type
+
+
+@dataclass(frozen=True)
+class Constant:
+    value: Value
+    type: Type
+
+
+@dataclass(frozen=True)
+class Call:
+    """One of the functions in `functions`. `option` is a word from that function's own list."""
+
+    function: str
+    arguments: tuple["Expression", ...]
+    type: Type
+    option: str = ""
+
+    @cached_property
+    def size(self) -> int:
+        """The number of nodes, counting a shared one each time that it is used."""
+        return 1 + sum(each.size if isinstance(each, Call) else 1 for each in self.arguments)
+
+    @cached_property
+    def depth(self) -> int:
+        return 1 + max((each.depth for each in self.arguments if isinstance(each, Call)), default=0)
+
+
+Expression: TypeAlias = Column | Constant | Call
+
+TRUE = Constant(True, BOOLEAN)
+
+
+def columns_in(expression: Expression) -> Iterator[Column]:
+    """Every use of a column, from left to right."""
+    if isinstance(expression, Column):
+        yield expression
+    elif isinstance(expression, Call):
+        for argument in expression.arguments:
+            yield from columns_in(argument)
+
+
+def substitute(expression: Expression, new: Mapping[Expression, Expression]) -> Expression:
+    """Replace the largest parts of `expression` that `new` has an entry for."""
+    if isinstance(expression, Constant):
+        return expression
+    if expression in new:
+        return new[expression]
+    if isinstance(expression, Column):
+        return expression
+    return replace(expression, arguments=tuple(substitute(a, new) for a in expression.arguments))
+
+
+def conjuncts(condition: Expression) -> list[Expression]:
+    """The conditions that must all be true for `condition` to be."""
+    if isinstance(condition, Call) and condition.function == "and":
+        return [part for argument in condition.arguments for part in conjuncts(argument)]
+    return [] if condition == TRUE else [condition]
+
+
+def all_of(conditions: Iterable[Expression]) -> Expression:
+    """The inverse of `conjuncts`."""
+    parts = tuple(dict.fromkeys(conditions))
+    if len(parts) > 1:
+        return Call("and", parts, BOOLEAN)
+    return parts[0] if parts else TRUE
+
+
+def equated_columns(condition: Expression) -> set[tuple[Column, Column]]:
+    """The pairs of columns, in both orders, that are equal wherever `condition` is true."""
+    pairs = set()
+    for part in conjuncts(condition):
+        if isinstance(part, Call) and part.function == "equal":
+            left, right = part.arguments
+            if isinstance(left, Column) and isinstance(right, Column):
+                pairs |= {(left, right), (right, left)}
+    return pairs

@@ -1,0 +1,118 @@
+"""The bounded statistics that an engine computes for a release, and their arithmetic.
+
+An engine first totals each measure by (person, group) on an integer grid. Each statistic
+is then a sum, over people, of a vector that depends on that person's totals alone.
+
+Nothing can overflow 128 bits below 2³⁶ rows: a row is at most 2⁹⁰ on its grid, a bound
+is at most 2⁹⁰ fine units, and a total times its weight is at most a bound times 2³².
+"""
+
+import math
+from collections.abc import Mapping
+from dataclasses import dataclass
+from fractions import Fraction
+from functools import cache
+from typing import Literal, TypeAlias
+
+from hushroom._plan.nodes import Measure
+
+Norm: TypeAlias = Literal["l1", "l2"]
+
+MAX_VALUE = 10**18  # A decimal or number saturates here, row by row.
+MAX_BOUND = 2**90
+MAX_KEPT_KEYS = 2**16
+FULL_WEIGHT = 2**32
+MAX_SQUARED_TERM = 2**46  # Past this, the L1 norm stands in for the L2 norm, which it bounds.
+_MAX_DIGITS = 9
+
+
+@dataclass(frozen=True)
+class Grid:
+    """Rows are whole multiples of 10^-`digits`. Scaled totals are `refinement` times finer."""
+
+    digits: int
+    refinement: int
+
+    @classmethod
+    def of(cls, measure: Measure) -> "Grid":
+        """The grid follows from the measure's type, and so is public."""
+        type_ = measure.argument.type if measure.kind == "sum" and measure.argument else None
+        if type_ and (type_.kind == "number" or type_.scale >= _MAX_DIGITS):
+            return cls(_MAX_DIGITS, 1)
+        return cls(type_.scale if type_ else 0, 2**20)
+
+    @property
+    def unit(self) -> int:
+        """How many fine units make 1."""
+        return int(10**self.digits) * self.refinement
+
+    @property
+    def square_step(self) -> int:
+        """Totals are rounded up to a multiple of this before they are squared."""
+        return int(10 ** max(0, self.digits - 4))
+
+    def bound(self, value: Fraction) -> int:
+        """`value` in fine units, rounded up and kept within what the arithmetic allows."""
+        return max(1, min(MAX_BOUND, math.ceil(value * self.unit)))
+
+
+@dataclass(frozen=True)
+class Histogram:
+    """How many people have a norm in each bin. Bin j ends at 2^(j/2) on the measure's grid.
+
+    A person whose norm is 0 is in no bin, and one beyond the last bin is in the last.
+    """
+
+    measure: Measure
+    norm: Norm
+
+    @property
+    def last_bin(self) -> int:
+        most = {"people": MAX_KEPT_KEYS, "count": 2**36, "sum": MAX_BOUND}[self.measure.kind]
+        return 2 * (min(most, MAX_BOUND // Grid.of(self.measure).refinement).bit_length() - 1)
+
+    def bins(self) -> Mapping[int, Fraction]:
+        """The bins that a person can be in, each with a bound that covers everyone in it."""
+        return _bins(Grid.of(self.measure), self.norm, self.last_bin)
+
+
+@cache
+def _bins(grid: Grid, norm: Norm, last: int) -> Mapping[int, Fraction]:
+    ends: dict[Fraction, int] = {}
+    for index in range(last + 1):
+        if norm == "l1":
+            end = Fraction(math.isqrt(2**index), 10**grid.digits)
+        else:
+            end = Fraction(math.isqrt(2**index * grid.refinement**2 - 1) + 1, grid.unit)
+        ends.setdefault(end, index)
+    return {index: end for end, index in ends.items()}
+
+
+@dataclass(frozen=True)
+class KeptKeys:
+    """How many people kept each key, when each keeps at most `limit` of their own."""
+
+    limit: int
+
+
+@dataclass(frozen=True)
+class ClippedTotals:
+    """Each group's totals, in fine units, after scaling every person down to `bounds`.
+
+    The measures in one of `bundles` share a weight: the smallest that any of them needs.
+    """
+
+    norm: Norm
+    bundles: tuple[tuple[Measure, ...], ...]
+    bounds: tuple[tuple[int, ...], ...]
+
+    def items(self) -> list[tuple[Measure, int]]:
+        """Each measure with its bound, in the order of the result's columns."""
+        return [
+            pair
+            for measures, bounds in zip(self.bundles, self.bounds, strict=True)
+            for pair in zip(measures, bounds, strict=True)
+        ]
+
+
+Statistic: TypeAlias = Histogram | KeptKeys | ClippedTotals
