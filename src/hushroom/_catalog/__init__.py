@@ -1,0 +1,1 @@
+"""The workspace file: reading it, validating it, and turning it into a public schema."""

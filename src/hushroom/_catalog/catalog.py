@@ -1,0 +1,113 @@
+"""A validated workspace file: its datasets, their tables, and who owns each row."""
+
+from collections.abc import Iterable
+from dataclasses import dataclass
+from pathlib import Path
+
+from hushroom._catalog.document import Document, Location, read_document
+from hushroom._catalog.settings import DatasetSettings, KeyPathSettings, TableSettings
+from hushroom._catalog.validation import validate
+from hushroom._errors import InputError, suggest
+from hushroom._plan.schema import EachRow, KeyPath, Ownership, PersonColumn, Public, identifiers
+
+FILE_NAME = "hushroom.yaml"
+
+
+def find_name(name: str, names: Iterable[str]) -> str | None:
+    """The spelling that `names` has for `name`. Names match in any case, as in SQL."""
+    return next((each for each in names if each.lower() == name.lower()), None)
+
+
+@dataclass(frozen=True)
+class Dataset:
+    name: str
+    settings: DatasetSettings
+    root: Path
+    document: Document
+
+    def error(self, table: str, location: Location, message: str, hint: str) -> InputError:
+        """An error that points into a table's part of the workspace file."""
+        inside = ("datasets", self.name, "tables", table, *location)
+        return self.document.error(inside, message, hint)
+
+    def ownership(self, table: str) -> Ownership:
+        """Who owns the rows, with columns spelt as in the workspace file."""
+        settings = self.settings.tables[table]
+        if isinstance(settings.person, KeyPathSettings):
+            return self._key_path(table, settings.person)
+        if settings.person is not None:
+            return PersonColumn(settings.person)
+        return Public() if settings.public else EachRow()
+
+    def identifiers(self) -> list[set[tuple[str, str]]]:
+        return identifiers({table: self.ownership(table) for table in self.settings.tables})
+
+    def _key_path(self, table: str, path: KeyPathSettings) -> KeyPath:
+        at = ("person", "references")
+        name, _, column = path.references.partition(".")
+        parent = find_name(name, self.settings.tables)
+        if not column:
+            raise self.error(table, at, "references needs a column", "write TABLE.COLUMN.")
+        if parent is None:
+            hint = suggest(name, self.settings.tables, "tables")
+            raise self.error(table, at, f"there is no table {name}", hint)
+        if self.settings.tables[parent].person is None:
+            hint = f'give {parent} a "person" column, or refer to a table that has one.'
+            raise self.error(table, at, f"{parent} does not say who each row is about", hint)
+        return KeyPath(path.via, parent, column)
+
+    def _check_key_paths(self) -> None:
+        for table in self.settings.tables:
+            seen = [table]
+            while isinstance(step := self.ownership(seen[-1]), KeyPath):
+                if step.table in seen:
+                    circle = " → ".join([*seen, step.table])
+                    hint = "a key path must end at a table with a person column."
+                    raise self.error(
+                        table, ("person",), f"the key path is a circle: {circle}", hint
+                    )
+                seen.append(step.table)
+
+
+@dataclass(frozen=True)
+class Catalog:
+    datasets: dict[str, Dataset]
+
+    def dataset(self, name: str | None) -> Dataset:
+        """The dataset of that name. No name will do where there is only one."""
+        if name is None and len(self.datasets) == 1:
+            return next(iter(self.datasets.values()))
+        if name is None:
+            hint = f"name one of {', '.join(self.datasets)}."
+            raise InputError("this workspace has several datasets", hint, code="unknown_dataset")
+        found = find_name(name, self.datasets)
+        if found is None:
+            hint = suggest(name, self.datasets, "datasets")
+            raise InputError(f"there is no dataset {name}", hint, code="unknown_dataset")
+        return self.datasets[found]
+
+
+def load_catalog(root: Path) -> Catalog:
+    """Read and validate the workspace file. No data file is opened."""
+    document = read_document(root / FILE_NAME)
+    settings = validate(document)
+    _check_distinct(document, ("datasets",), settings.datasets)
+    datasets = {
+        name: Dataset(name, each, root, document) for name, each in settings.datasets.items()
+    }
+    for name, dataset in datasets.items():
+        tables: dict[str, TableSettings] = dataset.settings.tables
+        _check_distinct(document, ("datasets", name, "tables"), tables)
+        for table, each in tables.items():
+            _check_distinct(document, ("datasets", name, "tables", table, "columns"), each.columns)
+        dataset._check_key_paths()
+    return Catalog(datasets)
+
+
+def _check_distinct(document: Document, location: Location, names: Iterable[str]) -> None:
+    seen = set()
+    for name in names:
+        if name.lower() in seen:
+            hint = "names match in any case, so rename one."
+            raise document.error((*location, name), f"{name} is given twice", hint)
+        seen.add(name.lower())

@@ -1,0 +1,104 @@
+"""The shape of the workspace file."""
+
+import re
+from typing import Annotated, Literal
+
+from pydantic import AfterValidator, BeforeValidator, Field, model_validator
+
+from hushroom._catalog.policy import Policy, Settings
+from hushroom._plan import types
+from hushroom._plan.types import Type
+
+FORMAT_VERSION = 1
+
+_TYPES = {
+    **dict.fromkeys(("integer", "int", "bigint"), types.INTEGER),
+    **dict.fromkeys(("number", "float", "double"), types.NUMBER),
+    **dict.fromkeys(("text", "string", "varchar"), types.TEXT),
+    **dict.fromkeys(("boolean", "bool"), types.BOOLEAN),
+    **dict.fromkeys(("timestamp", "datetime"), types.TIMESTAMP),
+    "date": types.DATE,
+    "decimal": types.decimal(18, 3),
+}
+
+
+def parse_type(name: str) -> Type:
+    """The type that a steward's word for it means.
+
+    >>> str(parse_type("DECIMAL(10, 2)"))
+    'decimal(10,2)'
+    """
+    name = name.lower().replace(" ", "")
+    if name in _TYPES:
+        return _TYPES[name]
+    sized = re.fullmatch(r"(?:decimal|numeric)\((\d{1,2}),(\d{1,2})\)", name)
+    if sized and max(1, int(sized[2])) <= int(sized[1]) <= types.MAX_PRECISION:
+        return types.decimal(int(sized[1]), int(sized[2]))
+    raise ValueError(
+        "the types are integer, number, text, boolean, date, timestamp and decimal(digits,places), "
+        'which needs quotes inside braces: {type: "decimal(10,2)"}'
+    )
+
+
+def _checked_name(name: str) -> str:
+    if not name.strip() or not name.isprintable() or len(name) > 200:
+        raise ValueError("a name must be printable text of 1 to 200 characters")
+    return name
+
+
+def _checked_version(version: int) -> int:
+    if version != FORMAT_VERSION:
+        raise ValueError(f"this release reads version {FORMAT_VERSION}; upgrade to read another")
+    return version
+
+
+Name = Annotated[str, AfterValidator(_checked_name)]
+# A key with nothing after it is an empty section.
+_Section = BeforeValidator(lambda value: {} if value is None else value)
+
+
+class ColumnSettings(Settings):
+    type: Annotated[str, AfterValidator(lambda name: str(parse_type(name)))] | None = None
+    values: Annotated[list[str | None], Field(min_length=1)] | None = None
+    range: Annotated[list[str], Field(min_length=2, max_length=2)] | None = None
+    quasi_identifier: bool = False
+
+
+class KeyPathSettings(Settings):
+    via: str
+    references: str
+
+
+class TableSettings(Settings):
+    path: Annotated[str, Field(min_length=1, pattern=r"^[^\x00]*$")]
+    person: KeyPathSettings | str | None = None
+    one_row_per_person: bool = False
+    public: bool = False
+    max_rows_per_person: Annotated[int, Field(ge=1, le=10**12)] | None = None
+    columns: Annotated[dict[str, Annotated[ColumnSettings, _Section]], _Section] = {}
+
+    @model_validator(mode="after")
+    def _says_whose_rows_they_are(self) -> "TableSettings":
+        private = self.person is not None or self.one_row_per_person
+        if not private and not self.public:
+            raise ValueError(
+                'say whose rows these are, with "person: COLUMN", '
+                '"one_row_per_person: true" or "public: true"'
+            )
+        if self.public and (private or self.max_rows_per_person):
+            raise ValueError("a public table has no person; remove one of the two settings")
+        if self.one_row_per_person and self.max_rows_per_person not in (None, 1):
+            raise ValueError("one_row_per_person contradicts max_rows_per_person; remove one")
+        return self
+
+
+class DatasetSettings(Settings):
+    unit: Name = "person"
+    engine: Literal["duckdb"] = "duckdb"
+    tables: Annotated[dict[Name, TableSettings], Field(min_length=1)]
+    policy: Annotated[Policy, _Section] = Policy()
+
+
+class WorkspaceSettings(Settings):
+    version: Annotated[int, AfterValidator(_checked_version)]
+    datasets: Annotated[dict[Name, DatasetSettings], Field(min_length=1)]
