@@ -1,0 +1,1 @@
+"""Engines run plans where the data lives. They never draw noise and never see analysts' text."""

@@ -1,0 +1,1 @@
+"""The DuckDB engine. It also does all the arithmetic on released values."""

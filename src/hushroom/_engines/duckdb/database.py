@@ -1,0 +1,77 @@
+"""An in-memory DuckDB that loads nothing, and whose messages are never passed on."""
+
+import threading
+from collections.abc import Iterator
+from contextlib import contextmanager
+from pathlib import Path
+from tempfile import TemporaryDirectory
+
+import duckdb
+
+from hushroom._errors import InternalError
+
+Connection = duckdb.DuckDBPyConnection
+
+
+class Database:
+    """One DuckDB for a workspace. What does not fit in memory spills into `scratch`."""
+
+    def __init__(self, scratch: Path) -> None:
+        self._scratch = scratch
+        self._lock = threading.Lock()
+        self._root: Connection | None = None
+        self._spill: TemporaryDirectory[str] | None = None
+
+    @contextmanager
+    def session(self) -> Iterator[Connection]:
+        """A connection whose temporary tables and views no other session sees.
+
+        Privacy: DuckDB's messages can quote a cell, so only the kind of error is kept. The
+        new error is raised outside the handler, so that it does not carry the old one along.
+        """
+        try:
+            with self._connect() as connection:
+                yield connection
+                return
+        except duckdb.Error as error:
+            kind = type(error).__name__
+            if isinstance(error, duckdb.FatalException | duckdb.InternalException):
+                self._root = None
+        failure = InternalError(
+            f"the engine failed ({kind}). Its message may quote private data, and is held back",
+            'the steward can run "hushroom check" to test the files. Also check disk and memory.',
+            code="engine_failed",
+        )
+        try:
+            raise failure
+        finally:
+            failure.__context__ = None
+
+    def close(self) -> None:
+        with self._lock:
+            if self._root is not None:
+                self._root.close()
+            if self._spill is not None:
+                self._spill.cleanup()
+            self._root = self._spill = None
+
+    def _connect(self) -> Connection:
+        with self._lock:
+            if self._root is None:
+                self._scratch.mkdir(exist_ok=True)
+                self._spill = TemporaryDirectory(dir=self._scratch, ignore_cleanup_errors=True)
+                self._root = duckdb.connect(
+                    config={
+                        "autoinstall_known_extensions": False,
+                        "autoload_known_extensions": False,
+                        "python_enable_replacements": False,
+                        "enable_external_file_cache": False,
+                        "preserve_insertion_order": False,
+                        "temp_directory": self._spill.name,
+                    }
+                )
+                self._root.execute("SET GLOBAL TimeZone = 'UTC'")
+            connection = self._root.cursor()
+        # The bar's pace would show how much data there is.
+        connection.execute("SET enable_progress_bar = false")
+        return connection

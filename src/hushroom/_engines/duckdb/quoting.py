@@ -1,0 +1,62 @@
+"""Names, types and values as DuckDB spells them. Text stays text."""
+
+import json
+from collections.abc import Sequence
+
+from hushroom._errors import InternalError
+from hushroom._plan.types import INTEGER, TEXT, Type, Value, to_json
+
+_TYPE_NAMES = {
+    "boolean": "BOOLEAN",
+    "integer": "BIGINT",
+    "number": "DOUBLE",
+    "text": "VARCHAR",
+    "date": "DATE",
+    "timestamp": "TIMESTAMP",
+}
+
+
+def name(identifier: str) -> str:
+    return _enclose(identifier, '"')
+
+
+def text(value: str) -> str:
+    """
+    >>> print(text("O'Neil"))
+    'O''Neil'
+    """
+    return _enclose(value, "'")
+
+
+def _enclose(content: str, mark: str) -> str:
+    if "\x00" in content:
+        raise InternalError("a statement cannot hold a NUL character")
+    return mark + content.replace(mark, mark * 2) + mark
+
+
+def type_name(type_: Type) -> str:
+    if type_.kind == "decimal":
+        return f"DECIMAL({type_.precision:d},{type_.scale:d})"
+    return _TYPE_NAMES[type_.kind]
+
+
+def constant(value: Value, type_: Type) -> str:
+    if value is None:
+        return f"CAST(NULL AS {type_name(type_)})"
+    if type_ == TEXT:
+        return text(str(value))
+    if type_ == INTEGER and isinstance(value, int):
+        return f"CAST({value:d} AS BIGINT)"
+    return f"CAST({text(str(to_json(value)))} AS {type_name(type_)})"
+
+
+def column_of(values: Sequence[Value], type_: Type) -> str:
+    """A select item with one row for each value. One JSON text parses far faster than VALUES."""
+    items = json.dumps([None if each is None else str(to_json(each)) for each in values])
+    return f"""unnest(CAST(from_json({text(items)}, '["VARCHAR"]') AS {type_name(type_)}[]))"""
+
+
+def paths(files: Sequence[object]) -> str:
+    """A list of exactly these files. DuckDB would read `*`, `?` and `[` as a pattern."""
+    plain = ("".join(f"[{c}]" if c in "*?[" else c for c in str(file)) for file in files)
+    return f"[{', '.join(map(text, plain))}]"
