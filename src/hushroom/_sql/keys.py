@@ -1,0 +1,231 @@
+"""Lists a query's groups from public facts, where that can be done.
+
+Each key is taken apart into pieces with few possible values: parts of a public table,
+declared values, literals and ranges in WHERE, and functions with few results. The keys
+are then evaluated over all combinations of those. Listing too many only adds empty groups.
+"""
+
+import datetime as dt
+import math
+import re
+from collections.abc import Sequence
+from dataclasses import dataclass, replace
+from functools import reduce
+
+from hushroom._plan.expressions import (
+    TRUE,
+    Call,
+    Column,
+    Constant,
+    Expression,
+    all_of,
+    columns_in,
+    substitute,
+)
+from hushroom._plan.functions import DAY_PARTS
+from hushroom._plan.nodes import Distinct, Filter, Join, Named, Relation, Select, SortKey, Values
+from hushroom._plan.types import BOOLEAN, DATE, TIMESTAMP, Row, Value
+from hushroom._sql.coercion import Coercion
+from hushroom._sql.constraints import allowed_values
+from hushroom._sql.scope import Entry, Scope
+
+MAX_PUBLIC_KEYS = 100_000
+_MAX_COMBINATIONS = 2_000_000
+
+_PARTS = {
+    "quarter": range(1, 5),
+    "month": range(1, 13),
+    "week": range(1, 54),
+    "day": range(1, 32),
+    "dow": range(7),
+    "isodow": range(1, 8),
+    "doy": range(1, 367),
+    "hour": range(24),
+    "minute": range(60),
+    "second": range(60),
+}
+_LEAP_YEAR = tuple((dt.date(2024, 1, 1) + dt.timedelta(days),) for days in range(366))
+_DAY_FORMAT = re.compile(r"([^%]|%-?[aAbBdGjmuUVwWyY%])*")
+_CYCLIC_FORMAT = re.compile(r"[^%]*%-?[aAbBdmuw][^%]*")
+
+
+@dataclass(frozen=True, eq=False)
+class _Piece:
+    """Expressions with all their joint values. `declared` names the columns taken on trust."""
+
+    expressions: tuple[Expression, ...]
+    rows: Sequence[Row]
+    declared: frozenset[str] = frozenset()
+
+
+@dataclass(frozen=True)
+class KeyLister:
+    """`conditions` hold for every row that is aggregated."""
+
+    scope: Scope
+    types: Coercion
+    conditions: Sequence[Expression]
+
+    def list(self, keys: Sequence[Expression]) -> tuple[tuple[Row, ...], frozenset[str]] | None:
+        """The sorted keys, and the declared columns that they rest on. None if not public."""
+        if not keys:
+            return ((),), frozenset()
+        keys = [_by_day(key) for key in keys]
+        pieces = _Search(self, keys).cover(keys)
+        if pieces is None or math.prod(len(each.rows) for each in pieces) > _MAX_COMBINATIONS:
+            return None
+        stand_ins: dict[Expression, Expression] = {}
+        relations: list[Relation] = []
+        for piece in pieces or [_Piece((TRUE,), [(True,)])]:
+            first = len(stand_ins)
+            columns = [Column(f"piece{first + n}", e.type) for n, e in enumerate(piece.expressions)]
+            stand_ins |= zip(piece.expressions, columns, strict=True)
+            relations.append(Values(tuple(columns), tuple(piece.rows)))
+        known = set(stand_ins.values())
+        conditions = [substitute(_by_day(each), stand_ins) for each in self.conditions]
+        usable = [each for each in conditions if known >= set(columns_in(each))]
+        rows = self.distinct(relations, usable, [substitute(key, stand_ins) for key in keys])
+        declared = frozenset(name for piece in pieces for name in piece.declared)
+        return None if rows is None else (rows, declared)
+
+    def distinct(
+        self, tables: Sequence[Relation], where: Sequence[Expression], keys: Sequence[Expression]
+    ) -> tuple[Row, ...] | None:
+        product = reduce(lambda left, right: Join(left, right, "inner", TRUE), tables)
+        named = tuple(Named(f"key{n}", key) for n, key in enumerate(keys))
+        columns = tuple(each.column for each in named)
+        relation = Distinct(Filter(product, all_of(where)), named)
+        select = Select(relation, columns, tuple(map(SortKey, columns)), MAX_PUBLIC_KEYS + 1)
+        rows = self.types.evaluate(select)
+        return tuple(rows) if len(rows) <= MAX_PUBLIC_KEYS else None
+
+    def entries_in(self, expression: Expression) -> set[Entry]:
+        return {self.scope.origin(column)[0] for column in columns_in(expression)}
+
+    def public_clusters(self) -> "Sequence[set[Entry]]":
+        """The public tables, in sets that the query joins to each other directly."""
+        clusters = [{entry} for entry in self.scope.entries if entry.public]
+        for entries in map(self.entries_in, self.conditions):
+            if entries and all(entry.public and not entry.padded for entry in entries):
+                joined = set[Entry]().union(*(each for each in clusters if each & entries))
+                clusters = [each for each in clusters if not each & entries] + [joined]
+        return clusters
+
+
+class _Search:
+    """Finds the pieces for one list of keys."""
+
+    def __init__(self, lister: KeyLister, keys: Sequence[Expression]) -> None:
+        self._lister = lister
+        self._found: dict[Expression, list[_Piece] | None] = {}
+        for cluster in lister.public_clusters():
+            parts = tuple(dict.fromkeys(p for key in keys for p in self._parts_in(key, cluster)))
+            if parts:
+                rows = self._public_rows(cluster, parts)
+                piece = None if rows is None else [_Piece(parts, rows)]
+                self._found |= dict.fromkeys(parts, piece)
+
+    def cover(self, expressions: Sequence[Expression]) -> list[_Piece] | None:
+        pieces: dict[_Piece, None] = {}
+        for expression in expressions:
+            if expression not in self._found:
+                self._found[expression] = self._cover(expression)
+            if (found := self._found[expression]) is None:
+                return None
+            pieces |= dict.fromkeys(found)
+        return list(pieces)
+
+    def _cover(self, expression: Expression) -> list[_Piece] | None:
+        if isinstance(expression, Constant):
+            return []
+        lister = self._lister
+        if isinstance(expression, Column):
+            entry, column = lister.scope.origin(expression)
+            if column.values is not None:
+                values = dict.fromkeys((*column.values, None) if entry.padded else column.values)
+                return [_Piece((expression,), [(v,) for v in values], frozenset([column.name]))]
+        if (allowed := allowed_values(expression, lister.conditions, lister.types)) is not None:
+            return [_Piece((expression,), [(value,) for value in allowed])]
+        inner = self.cover(expression.arguments) if isinstance(expression, Call) else None
+        if inner is not None and not any(piece.declared for piece in inner):
+            return inner
+        # Where the function has few results anyway, rows with undeclared values can stay.
+        own = self._results(expression)
+        return inner if own is None else [own]
+
+    def _results(self, expression: Expression) -> _Piece | None:
+        values: list[Value]
+        match expression:
+            case _ if expression.type == BOOLEAN:
+                never_null = isinstance(expression, Call) and expression.function in (
+                    "is_null",
+                    "same",
+                )
+                return _Piece((expression,), [(False,), (True,), (None,)][: 2 if never_null else 3])
+            case Call("extract", option=part) if part in _PARTS:
+                values = [*_PARTS[part]]
+            case Call("sign"):
+                values = [-1, 0, 1]
+            case Call("format_time", (_, Constant(str(form)) as pattern)) if (
+                _CYCLIC_FORMAT.fullmatch(form)
+            ):
+                day = Column("day", DATE)
+                text = replace(expression, arguments=(day, pattern))
+                rows = self._lister.distinct([Values((day,), _LEAP_YEAR)], [], [text])
+                values = [row[0] for row in rows or ()]
+            case Call("case", arguments):
+                return self._union(expression, (*arguments[1::2], arguments[-1]))
+            case Call("coalesce", arguments):
+                return self._union(expression, arguments)
+            case _:
+                return None
+        return _Piece((expression,), [(value,) for value in (*values, None)])
+
+    def _union(self, expression: Call, branches: Sequence[Expression]) -> _Piece | None:
+        rows: dict[Row, None] = {}
+        declared = frozenset[str]()
+        for branch in branches:
+            if expression.function == "coalesce":
+                rows.pop((None,), None)
+            if isinstance(branch, Constant):
+                rows[branch.value,] = None
+            elif (listed := self._lister.list([branch])) is not None:
+                rows |= dict.fromkeys(listed[0])
+                declared |= listed[1]
+            else:
+                return None
+        return _Piece((expression,), list(rows), declared)
+
+    def _parts_in(self, expression: Expression, cluster: set[Entry]) -> list[Expression]:
+        """The largest parts of `expression` that read this cluster and nothing else."""
+        entries = self._lister.entries_in(expression)
+        if entries and entries <= cluster:
+            return [expression]
+        arguments = expression.arguments if isinstance(expression, Call) else ()
+        return [part for each in arguments for part in self._parts_in(each, cluster)]
+
+    def _public_rows(
+        self, cluster: set[Entry], parts: Sequence[Expression]
+    ) -> Sequence[Row] | None:
+        lister = self._lister
+        matched = Column("matched", BOOLEAN)
+        either = Values((matched,), ((True,), (False,)))
+        tables: list[Relation] = [
+            Join(either, entry.scan, "left", matched) if entry.padded else entry.scan
+            for entry in sorted(cluster, key=lambda each: each.scan.alias)
+        ]
+        where = [each for each in lister.conditions if lister.entries_in(each) <= cluster]
+        return lister.distinct(tables, where, parts)
+
+
+def _by_day(expression: Expression) -> Expression:
+    """Make it plain where only a timestamp's date matters, since days can be listed."""
+    if not isinstance(expression, Call):
+        return expression
+    first, *rest = map(_by_day, expression.arguments)
+    ignores_time = expression.function in ("extract", "truncate") and expression.option in DAY_PARTS
+    if expression.function == "format_time" and isinstance(rest[0], Constant):
+        ignores_time = bool(_DAY_FORMAT.fullmatch(str(rest[0].value)))
+    if ignores_time and first.type == TIMESTAMP:
+        first = Call("cast", (first,), DATE)
+    return replace(expression, arguments=(first, *rest))
