@@ -1,0 +1,61 @@
+"""Share what your data says about people without exposing any one of them.
+
+Only the names in `__all__` are public. Modules and attributes that begin with an
+underscore can change in any release.
+"""
+
+import importlib as _importlib
+import typing as _typing
+
+from hushroom._errors import (
+    BudgetExhausted,
+    Error,
+    InputError,
+    InternalError,
+    Refused,
+    VerificationError,
+)
+
+if _typing.TYPE_CHECKING:
+    from hushroom._workspace.answer import Answer, Charge
+    from hushroom._workspace.budget import Budget
+    from hushroom._workspace.explanation import Explanation
+    from hushroom._workspace.workspace import Workspace, open
+
+__version__ = "0.1.0"
+
+__all__ = [
+    "Answer",
+    "Budget",
+    "BudgetExhausted",
+    "Charge",
+    "Error",
+    "Explanation",
+    "InputError",
+    "InternalError",
+    "Refused",
+    "VerificationError",
+    "Workspace",
+    "open",
+]
+
+# Loaded on first use, so that `hushroom --help` imports no engine.
+_HOMES = {
+    "Answer": "answer",
+    "Budget": "budget",
+    "Charge": "answer",
+    "Explanation": "explanation",
+    "Workspace": "workspace",
+    "open": "workspace",
+}
+
+if not _typing.TYPE_CHECKING:
+
+    def __getattr__(name: str) -> object:
+        if name not in _HOMES:
+            raise AttributeError(f"module 'hushroom' has no attribute {name!r}")
+        return getattr(_importlib.import_module(f"hushroom._workspace.{_HOMES[name]}"), name)
+
+
+def __dir__() -> list[str]:
+    return [*__all__, "__version__"]

@@ -1,0 +1,1 @@
+"""The only way out for anything that is derived from private data."""

@@ -1,0 +1,41 @@
+"""What comes out of the gate. Every field is public or differentially private."""
+
+from collections.abc import Mapping
+from dataclasses import dataclass
+from typing import Literal
+
+from hushroom._plan.types import Row
+from hushroom._privacy.noise import Family
+
+
+@dataclass(frozen=True)
+class Bound:
+    """The most that one person adds to a measure, over all groups. `above` is an estimate."""
+
+    value: float
+    source: Literal["declared", "learnt", "reused"]
+    above: float = 0.0
+    reliable: bool = True
+
+
+@dataclass(frozen=True)
+class Estimates:
+    """One measure's noisy total for each group, with its noise, in the measure's own units."""
+
+    values: tuple[float, ...]
+    scale: float
+    half_width: float
+    bound: Bound
+
+
+@dataclass(frozen=True)
+class Released:
+    """The groups that may be shown, and their estimates by the measure's name.
+
+    `threshold` is the noisy count of people that a group needed.
+    """
+
+    keys: tuple[Row, ...]
+    estimates: Mapping[str, Estimates]
+    family: Family
+    threshold: int

@@ -1,0 +1,148 @@
+"""What a release would do, in figures and in words, before anything is spent."""
+
+import math
+from dataclasses import dataclass
+from fractions import Fraction
+from typing import Literal
+
+from hushroom._gate import tuning
+from hushroom._gate.strategy import Option, Strategy
+from hushroom._plan.nodes import Measure
+from hushroom._plan.query import Query
+from hushroom._plan.statistics import ClippedTotals, Grid, KeptKeys, Statistic
+from hushroom._privacy.noise import scale_per_unit
+from hushroom._results.notes import amount
+
+# The 95% point of each kind of noise, in scales.
+_WIDTH = {"laplace": math.log(20), "gaussian": 1.959964}
+_EXAMPLES = (1, 4, 16)
+_PLACEHOLDER = Fraction(1)
+
+
+@dataclass(frozen=True)
+class Part:
+    """One noisy total. `error` is half its 95% interval, or None until the bound is learnt."""
+
+    name: str
+    bound: float | None
+    bound_source: Literal["declared", "reused", "to be learnt"]
+    error: float | None
+    error_per_unit_of_bound: float
+
+
+def likeliest_option(strategy: Strategy) -> Option:
+    """Where the noise is chosen later, describe what people in few groups would get."""
+    return strategy.best_option(1)
+
+
+def parts(query: Query, strategy: Strategy) -> list[Part]:
+    option = likeliest_option(strategy)
+    found = []
+    for measure in strategy.release.measures:
+        name = query.labels.get(measure.name, "people in each group")
+        per_unit = _WIDTH[option.family] * scale_per_unit(option.family, option.budgets[measure])
+        bound = known_bound(strategy, measure)
+        if bound is None:
+            found.append(Part(name, None, "to be learnt", None, per_unit))
+        else:
+            size = math.sqrt(bound) if measure.is_cohort and option.norm == "l2" else float(bound)
+            reused = measure in strategy.recalled
+            found.append(
+                Part(
+                    name,
+                    float(bound),
+                    "reused" if reused else "declared",
+                    size * per_unit,
+                    per_unit,
+                )
+            )
+    return found
+
+
+def known_bound(strategy: Strategy, measure: Measure) -> Fraction | None:
+    """A reused bound is approximate, since it also depends on how many groups are released."""
+    if measure.declared is not None:
+        grid = Grid.of(measure)
+        return Fraction(grid.bound(measure.declared), grid.unit)
+    if measure not in strategy.recalled:
+        return None
+    people = strategy.recalled[measure]
+    if measure.is_cohort and strategy.selects:
+        return Fraction(tuning.choose_selection(strategy, measure, people)[1])
+    groups = len(strategy.release.public_keys or ((),))
+    return tuning.choose_bound(strategy, likeliest_option(strategy), measure, people, groups)
+
+
+def threshold(strategy: Strategy, kept: int | None = None) -> int:
+    """The noisy count of people that a group needs, at the least."""
+    cohort = strategy.cohort
+    if not strategy.selects or cohort is None:
+        return strategy.min_cohort
+    kept = kept or math.ceil(known_bound(strategy, cohort) or 1)
+    return strategy.best_option(kept).threshold(cohort, kept, strategy.min_cohort)
+
+
+def statistics(strategy: Strategy) -> list[Statistic]:
+    """What the engine would compute, with 1 in place of each bound that is not yet learnt."""
+    option, cohort = likeliest_option(strategy), strategy.cohort
+
+    def clipped(bundles: list[tuple[Measure, ...]]) -> list[Statistic]:
+        bounds = tuple(
+            tuple(Grid.of(m).bound(known_bound(strategy, m) or _PLACEHOLDER) for m in bundle)
+            for bundle in bundles
+        )
+        return [ClippedTotals(option.norm, tuple(bundles), bounds)] if bundles else []
+
+    listed: list[Statistic] = [option.histogram(measure) for measure in strategy.learning]
+    if cohort and strategy.selects:
+        listed.append(KeptKeys(math.ceil(known_bound(strategy, cohort) or _PLACEHOLDER)))
+    elif cohort:
+        listed += clipped([(cohort,)])
+    return listed + clipped(strategy.bundles)
+
+
+def in_words(query: Query, strategy: Strategy, unit: str) -> list[str]:
+    """Sentences on the noise, the groups and each total."""
+    option = likeliest_option(strategy)
+    noise = f"Noise: discrete {option.family.capitalize()}"
+    if len(strategy.options) > 1:
+        noise = (
+            f"Noise: discrete Laplace or Gaussian, whichever suits the number of groups per "
+            f"{unit}. The errors below are for {option.family.capitalize()}"
+        )
+    lines = [f"{noise}.", _on_groups(strategy, unit)]
+    for part, measure in zip(parts(query, strategy), strategy.release.measures, strict=True):
+        limit = "groups" if measure.kind == "people" else "total"
+        if part.bound is None or part.error is None:
+            lines.append(
+                f"{part.name}: a bound on each {unit}'s {limit} is learnt privately, for "
+                f"ε = {float(strategy.learning[measure]):.3g} of the cost. Expect an error within "
+                f"±{amount(part.error_per_unit_of_bound)} times that bound, 95% of the time."
+            )
+        else:
+            origin = "as declared" if part.bound_source == "declared" else "as learnt earlier"
+            lines.append(
+                f"{part.name}: each {unit}'s {limit} bounded by {amount(part.bound)}, {origin}. "
+                f"Expect an error within ±{amount(part.error)}, 95% of the time."
+            )
+    if query.release.averages:
+        lines.append(
+            "An average is its sum over its count, so its error shrinks as the group grows."
+        )
+    return lines + list(query.notes)
+
+
+def _on_groups(strategy: Strategy, unit: str) -> str:
+    listed, cohort = strategy.release.public_keys, strategy.cohort
+    if listed is not None:
+        which = f"{len(listed):,}, all public" if strategy.release.keys else "one, for everybody"
+        if not strategy.min_cohort:
+            return f"Groups: {which}. There is no cohort floor."
+        return f"Groups: {which}. Each needs a noisy count of {strategy.min_cohort:,} people."
+    start = (
+        f"Groups: selected privately. The threshold is {threshold(strategy):,} people, with noise,"
+    )
+    if cohort is None or known_bound(strategy, cohort) is not None:
+        return f"{start} for each group."
+    more = ", ".join(f"{threshold(strategy, kept):,} for {kept}" for kept in _EXAMPLES[1:])
+    return f"{start} if each {unit} counts in one group ({more}). That number is learnt privately."
