@@ -1,0 +1,62 @@
+"""Puts the commands together, and turns every failure into a message and an exit code."""
+
+import io
+import sys
+from itertools import pairwise
+from pathlib import Path
+from typing import Annotated
+
+import typer
+
+from hushroom import __version__
+from hushroom._cli import demo, queries, stewardship
+from hushroom._cli.terminal import say, show_error, show_json
+from hushroom._errors import Error, InputError, InternalError
+
+app = typer.Typer(add_completion=False, rich_markup_mode=None, pretty_exceptions_enable=False)
+for command in (demo.demo, queries.query, queries.explain, stewardship.budget, stewardship.check):
+    app.command()(command)
+
+
+@app.callback(invoke_without_command=True)
+def _start(
+    context: typer.Context,
+    folder: Annotated[
+        Path, typer.Option("-C", metavar="DIR", help="The workspace's folder.")
+    ] = Path(),
+    version: Annotated[bool, typer.Option("--version", help="Show the version.")] = False,
+) -> None:
+    """Share what your data says about people without exposing any one of them."""
+    context.obj = folder
+    if version or context.invoked_subcommand is None:
+        say(f"hushroom {__version__}" if version else context.get_help())
+        raise typer.Exit
+
+
+def run(arguments: list[str]) -> int:
+    """Run one command, and return its exit code."""
+    try:
+        return int(app(arguments, prog_name="hushroom", standalone_mode=False) or 0)
+    except Error as error:
+        failure = error
+    except typer.TyperException as error:
+        message = error.format_message() if hasattr(error, "format_message") else str(error)
+        failure = InputError(
+            message, 'run "hushroom --help", or add --help to a command.', code="bad_usage"
+        )
+    except Exception as error:
+        message = f"Hushroom failed unexpectedly ({type(error).__name__})"
+        failure = InternalError(message, "please report this, with the command.")
+    if "--format=json" in arguments or ("--format", "json") in pairwise(arguments):
+        show_json(
+            {"error": {"code": failure.code, "message": failure.message, "hint": failure.hint}}
+        )
+    show_error(failure)
+    return failure.exit_code
+
+
+def main() -> None:
+    for stream in (sys.stdout, sys.stderr):
+        if isinstance(stream, io.TextIOWrapper):
+            stream.reconfigure(errors="backslashreplace")
+    sys.exit(run(sys.argv[1:]))

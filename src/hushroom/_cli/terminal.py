@@ -1,0 +1,63 @@
+"""Writes to the terminal. Text from users and from data stays text."""
+
+import json
+import sys
+from collections.abc import Iterable, Sequence
+from typing import IO, Any
+
+from rich.console import Console
+from rich.text import Text
+
+from hushroom._errors import Error
+
+
+def printable(text: str) -> str:
+    r"""Spell out control codes, which a terminal would obey.
+
+    >>> print(printable("a\x1b[2Jb"))
+    a\x1b[2Jb
+    """
+    return "".join(c if c.isprintable() else c.encode("unicode_escape").decode() for c in text)
+
+
+def _console(file: IO[str]) -> Console:
+    # Output that is not for a terminal must never be wrapped or cut short.
+    width = None if file.isatty() else 100_000
+    return Console(file=file, markup=False, emoji=False, highlight=False, width=width)
+
+
+def say(text: str = "", style: str = "", *, aside: bool = False) -> None:
+    """Print a result, or with `aside` something that goes to standard error."""
+    lines = "\n".join(map(printable, text.split("\n")))
+    _console(sys.stderr if aside else sys.stdout).print(Text(lines, style=style))
+
+
+def show_json(value: Any) -> None:
+    sys.stdout.write(json.dumps(value, allow_nan=False) + "\n")
+
+
+def show_table(
+    header: Sequence[str],
+    rows: Iterable[Sequence[str]],
+    right: Sequence[bool] = (),
+    dim: Sequence[bool] = (),
+) -> None:
+    """A plain table. No cell is ever shortened, since half a number is a wrong number."""
+    cells = [[Text(printable(cell)) for cell in row] for row in (header, *rows)]
+    widths = [max(row[n].cell_len for row in cells) for n in range(len(header))]
+    cells.insert(1, [Text("─" * width, style="dim") for width in widths])
+    lines = []
+    for index, row in enumerate(cells):
+        for n, cell in enumerate(row):
+            cell.align("right" if right[n:] and right[n] else "left", widths[n])
+            cell.stylize("dim" if dim[n:] and dim[n] else "" if index else "bold")
+        lines.append(Text("  ").join(row))
+        lines[-1].rstrip()
+    _console(sys.stdout).print(Text("\n").join(lines), soft_wrap=True)
+
+
+def show_error(error: Error, *, aside: bool = True) -> None:
+    first, _, rest = str(error).partition("\n")
+    say(f"error: {first}", "bold red", aside=aside)
+    if rest:
+        say(rest, aside=aside)

@@ -1,0 +1,1 @@
+"""Sample data. Every person in it is invented."""
