@@ -6,6 +6,7 @@ result can be much longer than its arguments, so none can exhaust memory on a ch
 """
 
 from collections.abc import Sequence
+from string import punctuation
 
 from hushroom._plan.expressions import Call, Constant, Expression
 from hushroom._plan.types import (
@@ -67,6 +68,8 @@ def result_type(function: str, arguments: Sequence[Expression], option: str = ""
         return None
     if function == "format_time" and not isinstance(arguments[-1], Constant):
         return None
+    if function in ("like", "ilike") and len(arguments) == 3 and not escapes_safely(*arguments[1:]):
+        return None
     if function in _SIGNATURES:
         return next((result for takes, result in _SIGNATURES[function] if takes == types), None)
     if function == "case":
@@ -79,6 +82,14 @@ def result_type(function: str, arguments: Sequence[Expression], option: str = ""
         scale = types[0].scale + types[1].scale
         return decimal(types[0].precision + types[1].precision, scale) if scale <= 18 else None
     return _on_one_type(function, types[0], len(types)) if len(set(types)) == 1 else None
+
+
+def escapes_safely(pattern: Expression, escape: Expression) -> bool:
+    """Privacy: a pattern that ends in its escape raises on some rows only, even inside TRY."""
+    match pattern, escape:
+        case Constant(str(text)), Constant(str(mark)) if len(mark) == 1 and mark in punctuation:
+            return (len(text) - len(text.rstrip(mark))) % 2 == 0
+    return False
 
 
 def _on_one_type(function: str, type_: Type, count: int) -> Type | None:

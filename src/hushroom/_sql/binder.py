@@ -6,7 +6,7 @@ from typing import TypeAlias
 from sqlglot import exp
 
 from hushroom._plan.expressions import Call, Column, Constant, Expression
-from hushroom._plan.functions import DAY_UNITS, TIME_UNITS
+from hushroom._plan.functions import DAY_UNITS, TIME_UNITS, escapes_safely
 from hushroom._plan.types import BOOLEAN, DATE, INTEGER, TEXT, TIMESTAMP
 from hushroom._sql import literals
 from hushroom._sql.coercion import Coercion, Mistyped, call
@@ -186,10 +186,11 @@ class Binder:
     def _like(self, node: exp.Expr, escape: list[exp.Expr]) -> Expression:
         value, pattern, negate = self.source.take(node, "this", "expression", "negate")
         parts = [self.types.to(self.bind(each), TEXT) for each in (value, pattern, *escape)]
-        if escape and not (
-            isinstance(parts[2], Constant) and len(str(parts[2].value).encode()) == 1
-        ):
-            raise Mistyped("ESCAPE takes one ASCII character", "write ESCAPE '!', for example.")
+        if escape and not escapes_safely(*parts[1:]):
+            raise Mistyped(
+                "ESCAPE needs a punctuation mark, and a literal pattern that does not end in it",
+                "write LIKE '100!%' ESCAPE '!', for example.",
+            )
         result = call(node.key, *parts)
         return call("not", result) if negate else result
 

@@ -103,6 +103,8 @@ class Source:
             place = (detail.get("line"), detail.get("col"))
             token = next((each for each in tokens if (each.line, each.col) == place), tokens[-1])
             reason = str(detail.get("description", ""))
+            if "recursion" in reason:
+                raise RecursionError from None
             if "<" in reason or "keyword" in reason or not reason:
                 reason = "something is missing or out of place"
             raise InputError(

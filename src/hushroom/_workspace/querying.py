@@ -51,7 +51,7 @@ class Prepared:
         refusal = self.gate.ledger.refusal(
             dataset.name, dataset.settings.policy, strategy.mechanisms
         )
-        cost = f"Cost: ε = {charge.epsilon:g}, δ = {charge.delta:.3g}; ε = {budget.remaining:g} remains."
+        cost = f"Cost: ε = {charge.epsilon:g}, δ = {charge.delta:.3g}."
         listed = strategy.release.public_keys
         return Explanation(
             charge,

@@ -1,0 +1,23 @@
+import os
+
+import pytest
+from hypothesis import HealthCheck, settings
+
+from tests.support import open_shop, write_shop
+
+_COMMON = {"deadline": None, "database": None, "suppress_health_check": list(HealthCheck)}
+settings.register_profile("quick", max_examples=40, derandomize=True, **_COMMON)
+settings.register_profile("long", max_examples=1500, **_COMMON)
+settings.load_profile(os.environ.get("HYPOTHESIS_PROFILE", "quick"))
+
+
+@pytest.fixture(scope="session")
+def shop_data(tmp_path_factory):
+    return write_shop(tmp_path_factory.mktemp("shop-data"))
+
+
+@pytest.fixture(scope="session")
+def shop(shop_data, tmp_path_factory):
+    """One workspace with a boundless budget, for tests that do not look at the ledger."""
+    with open_shop(shop_data, tmp_path_factory.mktemp("shop")) as workspace:
+        yield workspace

@@ -1,0 +1,83 @@
+"""No row can make a query fail, and what plain SQL would choke on counts as NULL."""
+
+import duckdb
+import pytest
+
+import hushroom
+from tests.support import exact, write_settings
+
+HOSTILE = """
+SELECT row_number() OVER () AS pid, * FROM
+  unnest([0, -1, 9223372036854775807, -9223372036854775808, NULL]::BIGINT[]) AS a(i),
+  unnest(['nan', 'inf', '-inf', '-0.0', '1.7e308', '5e-324', '-3']::DOUBLE[]) AS b(f),
+  (SELECT unnest([0, 99999999999999999999999999999999.999999, -0.000001]::DECIMAL(38,6)[]) AS d,
+          unnest(['infinity', '9999-12-31 23:59:59', '-290000-01-01']::TIMESTAMP[]) AS ts,
+          unnest(['-infinity', '0001-01-01', '5000000-01-01']::DATE[]) AS day,
+          unnest(['', 'x' || chr(0) || '%\\', '1e999 İ🙂']) AS s)
+"""
+VALUES = [
+    "i + 1", "i - 1", "i * i", "-i", "abs(i)", "1 // i", "i // -1", "i % i", "i % -1", "1 / i",
+    "f * f", "f + f", "1 / f", "f % f", "sqrt(f)", "ln(f)", "log(f, i)", "exp(f)", "f ^ f",
+    "round(f, 18)", "round(i, -18)", "round(d, -5)", "floor(d)", "ceil(d)", "sign(f)",
+    "d + d", "d * d", "d * i", "d % d", "d - i", "d / d", "least(d, i, f)", "(i + 1) * (i + 1)",
+    "f::INT", "d::INT", "s::INT", "s::DOUBLE", "f::DECIMAL(4,2)", "i::DECIMAL(4,2)",
+    "s::DECIMAL(9,2)", "d::DECIMAL(38,20)",
+    "s::DATE", "s::TIMESTAMP", "s::BOOLEAN", "f::BOOLEAN", "ts::DATE",
+    "day::TIMESTAMP", "ts::TEXT", "f::TEXT", "day + i", "day - 1", "ts + INTERVAL 1 DAY",
+    "ts + INTERVAL (i) YEAR", "ts - INTERVAL (i) SECOND", "date_trunc('week', day)", "year(ts)",
+    "date_diff('second', day, ts)", "strftime(ts, '%Y %j')", "substr(s, i, i)", "left(s, i)",
+    "right(s, i)", "split_part(s, s, i)", "upper(s)", "trim(s, s)", "s LIKE s",
+    "s LIKE 'x%\\\\' ESCAPE '\\'", "s ILIKE s", "s = i", "s > day", "s IN (1, 2)",
+    "i + 1 > 0 AND i + 1 < 9", "CASE WHEN i > 0 THEN 1 // 0 END",
+    "sqrt(" * 30 + "f" + ")" * 30,
+]  # fmt: skip
+
+
+@pytest.fixture(scope="module")
+def hostile(tmp_path_factory):
+    folder = tmp_path_factory.mktemp("hostile")
+    duckdb.sql(HOSTILE).write_parquet(str(folder / "t.parquet"))
+    return hushroom.open(write_settings(folder, {"t": {"path": "t.parquet", "person": "pid"}}))
+
+
+@pytest.mark.parametrize("value", VALUES, ids=lambda value: value[:30])
+def test_no_row_makes_an_expression_fail(hostile, value):
+    sql = f"SELECT {value}, COUNT(*) FROM t WHERE ({value}) IS NULL OR pid > 0 GROUP BY 1"
+    rows = exact(hostile, sql)
+    assert 0 < sum(count for _, count in rows) <= 105
+    assert not any(isinstance(key, float) and str(key) in ("nan", "inf", "-0.0") for key, _ in rows)
+
+
+@pytest.mark.parametrize("noise", ["laplace", "gaussian"])
+@pytest.mark.parametrize("epsilon", [1e-6, 1, 1e15])
+def test_extreme_values_can_be_added_up(hostile, noise, epsilon):
+    sql = "SELECT SUM(i), SUM(f), SUM(d), AVG(d::DECIMAL(38,12)), AVG(d * 1) FROM t"
+    assert len(hostile.query(sql, epsilon=epsilon, noise=noise, fresh=True).rows) == 1
+
+
+def test_what_would_fail_is_null(hostile):
+    sql = "SELECT COUNT(f), COUNT(ts), COUNT(day), COUNT(1 // i), COUNT(i + 1), COUNT(ln(f)) FROM t"
+    assert exact(hostile, sql) == [(60, 35, 35, 63, 63, 30)]
+
+
+def test_an_engines_message_is_never_passed_on(tmp_path):
+    from hushroom._engines.duckdb.database import Database
+
+    with pytest.raises(hushroom.InternalError) as raised, Database(tmp_path).session() as session:
+        session.execute("SELECT CAST('secret cell' AS INTEGER)")
+    assert "secret" not in str(raised.value)
+    assert raised.value.__context__ is None
+
+
+def test_odd_names_and_literals_stay_text(tmp_path):
+    name, text = 'a"; DROP VIEW x; --{}', "'); SELECT error('x'); -- {0} \\"
+    quoted = '"' + name.replace('"', '""') + '"'
+    table = duckdb.sql(f"SELECT range AS pid, ? AS {quoted} FROM range(5)", params=[text])
+    table.write_parquet(str(tmp_path / "it's [1].parquet"))
+    workspace = hushroom.open(
+        write_settings(tmp_path, {name: {"path": "it's [1].parquet", "person": "pid"}})
+    )
+    literal = text.replace("'", "''")
+    for where in ("", f"WHERE {quoted} = '{literal}'"):
+        sql = f"SELECT {quoted}, COUNT(*) FROM {quoted} {where} GROUP BY 1"
+        assert exact(workspace, sql) == [(text, 5)]

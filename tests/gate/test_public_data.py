@@ -1,0 +1,42 @@
+"""Real data sets, with nothing declared but the person."""
+
+import duckdb
+import pytest
+
+import hushroom
+from tests.support import public_data, write_settings
+
+
+def test_hospital_stays_by_age(tmp_path):
+    path = str(public_data("diabetes/diabetic_data.csv.gz"))
+    tables = {"diabetic_data": {"path": path, "person": "patient_nbr"}}
+    workspace = hushroom.open(write_settings(tmp_path, tables, {"min_cohort": 1000}))
+    sql = "SELECT age, COUNT(*), AVG(time_in_hospital) FROM diabetic_data GROUP BY age"
+    diabetic_data = duckdb.read_csv(path, sample_size=-1)  # noqa: F841
+    large = duckdb.sql(f"{sql} HAVING COUNT(DISTINCT patient_nbr) > 10000").fetchall()
+    assert len(large) == 4
+
+    good = 0
+    for _ in range(30):
+        rows = {row[0]: row for row in workspace.query(sql, epsilon=0.5, fresh=True).rows}
+        close = all(rows[age][1:] == pytest.approx(true, rel=0.05) for age, *true in large)
+        good += close and not {"[0-10)", "[10-20)"} & set(rows)
+    # Under 1 run in 100 misses, so 7 misses in 30 have a chance below 1e-7.
+    assert good >= 24
+
+
+def test_monthly_revenue(tmp_path):
+    tables = {
+        "retail": {
+            "path": str(public_data("online_retail/online_retail.parquet")),
+            "person": "CustomerID",
+        }
+    }
+    workspace = hushroom.open(write_settings(tmp_path, tables, {"min_cohort": 100}))
+    sql = "SELECT strftime(InvoiceDate, '%Y-%m'), SUM(Quantity * UnitPrice) FROM retail GROUP BY 1"
+    months = dict(workspace.query(sql, epsilon=4).rows)
+    assert len(months) == 13
+    assert months["2011-11"] == pytest.approx(1_132_408, rel=0.4)
+    (report,) = workspace.check()
+    assert report.rows == 541_909
+    assert "135,080" in report.warnings[0]
