@@ -130,3 +130,33 @@ def test_a_file_that_cannot_be_read_is_named_and_costs_nothing(tmp_path, files, 
     with pytest.raises(hushroom.InputError, match=words):
         workspace.query("SELECT COUNT(*) FROM t")
     assert workspace.budget().spent == 0
+
+
+@pytest.mark.parametrize(
+    "stray", ['7,"abc,1', '7, "abc,1', '7,"a"b,1', '"', "7," + "x" * 2_100_000 + ",1"], ids=range(5)
+)
+def test_a_malformed_row_takes_no_other_row_with_it(tmp_path, stray):
+    rows = [
+        "1,plain,1",
+        stray,
+        '2,12" pipe,1',
+        '3,"two\nlines",1',
+        '4, "spaced" ,1,',
+        '5,"",1',
+        "6,1",
+    ]
+    workspace = open_files(tmp_path, {"t.csv": "pid,note,x\n" + "\n".join(rows)})
+    assert exact(workspace, "SELECT SUM(pid), SUM(length(note)) FROM t") == [(15, 28)]
+    assert "2, first at line 3, 9." in workspace.check()[0].warnings[0]
+
+
+def test_a_query_cannot_aim_at_a_cell_that_defeats_the_reader(tmp_path):
+    cells = pa.array([b"fine", b"\xff\xfe"], pa.binary()).view(pa.string())
+    pq.write_table(
+        pa.table({"pid": [1, 3], "c": cells}), tmp_path / "t.parquet", write_statistics=False
+    )
+    workspace = open_files(tmp_path, {}, "t.parquet")
+    for person in (4, 3):
+        with pytest.raises(hushroom.InputError, match="cannot be decoded"):
+            workspace.query(f"SELECT COUNT(c) FROM t WHERE pid = {person}")
+    assert workspace.budget().spent == 0.1

@@ -95,8 +95,9 @@ def test_a_typo_is_underlined(unspent):
         + "1 FROM orders",
         "SELECT " + ", ".join(f"SUM(qty + {n})" for n in range(150)) + " FROM orders",
         "SELECT COUNT(*) FROM orders" + "".join(f", items i{n}" for n in range(30)),
+        "SELECT COUNT(*) FROM orders GROUP BY " + " || ".join(["shop"] * 100),
     ],
-    ids=["brackets", "nots", "terms", "length", "doubling aliases", "measures", "tables"],
+    ids=["brackets", "nots", "terms", "length", "doubling aliases", "measures", "tables", "text"],
 )
 def test_a_query_past_a_limit_is_refused(unspent, sql):
     with pytest.raises(hushroom.Refused) as raised:

@@ -66,3 +66,11 @@ def test_a_range_holds_values_in_sums_only_and_keeps_null(declared):
     answer = declared.query("SELECT SUM(x), AVG(x), COUNT(*) FILTER (x > 100) FROM t", epsilon=1e15)
     assert answer.rows == [(13, 3.25, 1)]
     assert any("held to its range, 0 to 10" in note for note in answer.notes)
+
+
+def test_undeclared_values_do_not_dilute_the_count_of_people(tmp_path):
+    cells = {"pid": [*range(9)] * 3, "shop": sorted("abc" * 9)}
+    workspace = one_table(tmp_path, cells, columns={"shop": {"values": ["a"]}})
+    assert exact(workspace, "SELECT upper(shop), COUNT(DISTINCT pid) FROM t GROUP BY 1") == [
+        ("A", 9)
+    ]

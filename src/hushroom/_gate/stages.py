@@ -40,6 +40,8 @@ class Stages:
         option, threshold = strategy.options[0], strategy.min_cohort
         keys = list(strategy.release.public_keys or ())
         estimates: dict[str, Estimates] = {}
+        if keys and strategy.release.keys:
+            self._data.restrict(keys)
         if cohort is not None:
             self._begin("choose groups")
             if strategy.selects:
@@ -53,7 +55,7 @@ class Stages:
 
         if keys and strategy.bundles:
             self._begin("measure")
-            if strategy.release.keys:
+            if tuple(keys) != strategy.release.public_keys:
                 self._data.restrict(keys)
             estimates |= self._totals(option, strategy.bundles, keys)
         return Released(tuple(keys), estimates, option.family, threshold)

@@ -52,4 +52,6 @@ def choose_selection(
     if cohort not in strategy.shown:
         # No count of people is shown, so all that matters is how many groups can pass.
         return option, max(candidates, key=releasable)
-    return option, int(choose_bound(strategy, option, cohort, spread, releasable(candidates[-1])))
+    # The groups are not known yet. Those that pass are mostly well above the threshold.
+    groups = releasable(candidates[-1]) / 4
+    return option, int(choose_bound(strategy, option, cohort, spread, groups))

@@ -1,9 +1,12 @@
 """What intake keeps for each table: its pinned types, and a typed copy of text files."""
 
 import json
+from collections.abc import Collection
 from dataclasses import asdict
 from pathlib import Path
 from typing import Any
+
+import duckdb
 
 from hushroom._catalog.catalog import Dataset
 from hushroom._catalog.settings import parse_type
@@ -66,8 +69,21 @@ class TableStore:
             self._write("types.json", pins)
         return {name: parse_type(pins["types"][name.lower()]) for name in pins["columns"]}
 
-    def rows(self, schema: TableSchema) -> str:
-        """A DuckDB query for the typed rows. A stale copy is made again, which reads the files."""
+    def require(self) -> None:
+        """Raise if the files are missing or known to be damaged. No row is read."""
+        record = self._read("decoded.json")
+        if (
+            record.get("stamp") == stamp(require_files(self._dataset, self._table))
+            and record["damaged"]
+        ):
+            raise InputError(
+                f"a Parquet file of {self._table} holds a value that cannot be decoded",
+                "the steward should export it again.",
+                code="bad_file",
+            )
+
+    def rows(self, schema: TableSchema, columns: Collection[str]) -> str:
+        """A DuckDB query for the typed rows, of which `columns` will be used. Reads the files."""
         files = require_files(self._dataset, self._table)
         current = fingerprint(stamp(files), [(c.name, c.type) for c in schema.columns])
         current = fingerprint(current, sorted(self._identifiers))
@@ -75,7 +91,9 @@ class TableStore:
         if self._read("copy.json").get("of") != current or not copy.exists():
             headers = read_headers(files, self._database)
             if headers[0].stored is not None:
-                return self._parquet_rows(headers, schema)
+                rows = self._parquet_rows(headers, schema)
+                self._decode_once(headers, rows, columns)
+                return rows
             self._write("copy.json", {"of": current} | self._copy(headers, schema, copy))
         return f"SELECT * FROM {parquet_rows([copy])}"
 
@@ -127,6 +145,32 @@ class TableStore:
                 items.append(f"{value} AS {name}")
             parts.append(f"SELECT {', '.join(items)} FROM {parquet_rows(files)} AS file")
         return " UNION ALL ".join(parts)
+
+    def _decode_once(self, headers: list[Header], rows: str, columns: Collection[str]) -> None:
+        """Decode each column whole before a query uses it, where one cell can defeat the reader.
+
+        Privacy: otherwise a query could aim at that cell, and learn from the error whose it is.
+        """
+        now, record = stamp([each.path for each in headers]), self._read("decoded.json")
+        done = record["columns"] if record.get("stamp") == now else []
+        fragile = {
+            name.lower()
+            for header in headers
+            for name, stored in zip(header.names, header.stored or (), strict=True)
+            if not type_of_stored(stored).numeric and stored not in ("BOOLEAN", "DATE")
+        }
+        new = sorted({name.lower() for name in columns} & fragile - set(done))
+        if new:
+            record = {"stamp": now, "columns": done + new, "damaged": False}
+            with self._database.session() as connection:
+                try:
+                    connection.execute(
+                        f"SELECT max(hash({', '.join(map(quoting.name, new))})) FROM ({rows})"
+                    )
+                except (duckdb.DataError, duckdb.ProgrammingError):
+                    record["damaged"] = True
+            self._write("decoded.json", record)
+        self.require()
 
     def _copy(self, headers: list[Header], schema: TableSchema, copy: Path) -> dict[str, Any]:
         items, misfits = [], []

@@ -5,7 +5,7 @@ from dataclasses import dataclass, replace
 from functools import cached_property
 from typing import TypeAlias
 
-from hushroom._plan.types import BOOLEAN, Type, Value
+from hushroom._plan.types import BOOLEAN, TEXT, Type, Value
 
 
 @dataclass(frozen=True)
@@ -33,8 +33,20 @@ class Call:
 
     @cached_property
     def size(self) -> int:
-        """The number of nodes, counting a shared one each time that it is used."""
-        return 1 + sum(each.size if isinstance(each, Call) else 1 for each in self.arguments)
+        """The number of nodes, counting a shared one each time and a long literal as several."""
+        return 1 + sum(
+            each.size if isinstance(each, Call) else 1 + _length(each, column=0) // 20
+            for each in self.arguments
+        )
+
+    @cached_property
+    def length(self) -> int:
+        """About how long a text result can get, if a cell has 256 characters."""
+        lengths = [_length(each, column=256) for each in self.arguments]
+        if self.function == "format_time":
+            return 16 * lengths[-1]
+        longest = sum(lengths) if self.function in ("append", "concat") else max(lengths, default=0)
+        return longest if self.type == TEXT else 64
 
     @cached_property
     def depth(self) -> int:
@@ -44,6 +56,12 @@ class Call:
 Expression: TypeAlias = Column | Constant | Call
 
 TRUE = Constant(True, BOOLEAN)
+
+
+def _length(expression: Expression, column: int) -> int:
+    if isinstance(expression, Call):
+        return expression.length
+    return column if isinstance(expression, Column) else len(str(expression.value))
 
 
 def columns_in(expression: Expression) -> Iterator[Column]:

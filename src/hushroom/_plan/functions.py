@@ -1,8 +1,8 @@
 """The functions that a plan may call, with their types. Anything else is refused.
 
 Privacy: every function here depends on its arguments alone, and an engine must give
-NULL where it would otherwise raise an error or give NaN or an infinity. No function's
-result can be much longer than its arguments, so none can exhaust memory on a chosen row.
+NULL where it would otherwise raise an error or give NaN or an infinity. Text cannot
+grow past a limit, so that no expression can exhaust memory on a chosen person's rows.
 """
 
 from collections.abc import Sequence
@@ -19,6 +19,8 @@ from hushroom._plan.types import (
     Type,
     decimal,
 )
+
+MAX_TEXT_LENGTH = 16_384
 
 COMPARISONS = ("equal", "unequal", "less", "at_most", "greater", "at_least", "same")
 DAY_UNITS = ("year", "quarter", "month", "week", "day")
@@ -115,7 +117,7 @@ def _on_one_type(function: str, type_: Type, count: int) -> Type | None:
             return INTEGER
         case ("add" | "subtract" | "multiply" | "remainder", 2) if type_.numeric:
             return type_
-        case ("negate" | "abs", 1) | ("clamp", 3) if type_.numeric:
+        case ("negate" | "abs", 1) | ("clamp" | "within", 3) if type_.numeric:
             return type_
     return None
 
@@ -131,6 +133,8 @@ def _rounded(arguments: Sequence[Expression]) -> Type | None:
 
 def is_well_typed(call: Call) -> bool:
     """Whether `call` is a known function with the type that it claims."""
+    if call.length > MAX_TEXT_LENGTH:
+        return False
     if call.function == "cast":
         single = len(call.arguments) == 1 and not call.option
         return single and can_cast(call.arguments[0].type, call.type)

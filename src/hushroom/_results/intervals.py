@@ -24,7 +24,7 @@ from hushroom._privacy.noise import Family
 Interval: TypeAlias = tuple[Value, Value]
 
 _MONOTONE = {"cast", "round", "floor", "ceiling", "negate", "add", "subtract", "multiply"}
-_MONOTONE |= {"least", "greatest", "clamp", "coalesce"}
+_MONOTONE |= {"least", "greatest", "clamp", "within", "coalesce"}
 _MOST_DRAWS, _FEWEST_DRAWS, _EVALUATIONS = 1000, 120, 1_000_000
 _ROW = Column("row", INTEGER)
 

@@ -3,6 +3,7 @@
 from hushroom._gate.released import Bound, Released
 from hushroom._plan.nodes import Measure
 from hushroom._plan.query import Query
+from hushroom._plan.statistics import MAX_VALUE, Grid
 
 
 def amount(number: float) -> str:
@@ -64,10 +65,19 @@ def _on_bound(query: Query, measure: Measure, released: Released, unit: str) -> 
     note = f"{label}: each {unit} {limit}, {_origin(bound)}."
     if shared and measure.kind == "count":
         note += " The average scales its sum and this count alike."
+    notes = [note]
+    if (
+        measure.kind == "sum"
+        and Grid.of(measure).refinement == 1
+        and (bound.value < 1e-4 or not bound.reliable)
+    ):
+        notes.append(f"{label}: each value is rounded to 9 decimal places. Scale smaller ones up.")
+    if measure.kind == "sum" and bound.value > MAX_VALUE / 2:
+        notes.append(f"{label}: values beyond ±{MAX_VALUE:.0e} are cut to that. Scale them down.")
     if bound.reliable:
-        return [note]
+        return notes
     return [
-        note,
+        *notes,
         f"{label}: there were too few people to learn that bound well at this ε, so the value "
         "may be far from the truth, even outside its interval. Use a larger ε, or have the "
         "steward declare max_rows_per_person and a range.",

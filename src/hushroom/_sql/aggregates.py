@@ -10,7 +10,7 @@ from hushroom._plan.fingerprint import fingerprint
 from hushroom._plan.nodes import Measure
 from hushroom._plan.statistics import MAX_VALUE
 from hushroom._plan.types import BOOLEAN, INTEGER, NUMBER, Value, decimal
-from hushroom._sql.binder import NULL, Binder
+from hushroom._sql.binder import NULL, Binder, is_aggregate
 from hushroom._sql.coercion import Mistyped, call
 from hushroom._sql.ranges import clamp_columns, value_range
 from hushroom._sql.scope import PEOPLE
@@ -46,7 +46,7 @@ class Aggregates:
             return self._rows.types.cast(call("greatest", total, Constant(0.0, NUMBER)), INTEGER)
         if isinstance(node, exp.Sum | exp.Avg):
             (argument,) = self._source.take(node, "this")
-        elif isinstance(node, exp.Anonymous) and len(node.expressions) == 1:
+        elif isinstance(node, exp.Anonymous) and is_aggregate(node) and len(node.expressions) == 1:
             argument = node.expressions[0]
         else:
             raise self._source.unsupported(node, spelling(node)[:60], _SUPPORTED)

@@ -140,11 +140,7 @@ class Binder:
             case exp.Case():
                 return self._case(node)
             case exp.Cast():
-                value, to = take(node, "this", "to", ignoring=("safe",))
-                strict = not isinstance(node, exp.TryCast)
-                return self.types.cast(
-                    self.bind(value), literals.type_named(self.source, to), strict
-                )
+                return self._cast(node)
             case exp.DPipe():
                 parts = map(self.bind, take(node, "this", "expression", ignoring=("safe",)))
                 return call("append", *(self.types.cast(each, TEXT) for each in parts))
@@ -172,6 +168,18 @@ class Binder:
                 raise self.source.invalid(node, "these comparisons can be read in two ways", hint)
         result = self.compare(_COMPARISONS[type(node)], self.bind(left), self.bind(right))
         return call("not", result) if isinstance(node, exp.NullSafeNEQ) else result
+
+    def _cast(self, node: exp.Cast) -> Expression:
+        value, to = self.source.take(node, "this", "to", ignoring=("safe",))
+        type_ = literals.type_named(self.source, to)
+        result = self.types.cast(self.bind(value), type_, not isinstance(node, exp.TryCast))
+        bits = literals.NARROW_INTEGERS.get(to.this.name)
+        if bits is None:
+            return result
+        held = range(-(2 ** (bits - 1)), 2 ** (bits - 1))
+        if isinstance(result, Constant) and isinstance(result.value, int) and result.value in held:
+            return result
+        return call("within", result, Constant(held[0], INTEGER), Constant(held[-1], INTEGER))
 
     def _is(self, node: exp.Is) -> Expression:
         value, test, negate = self.source.take(node, "this", "expression", "negate")

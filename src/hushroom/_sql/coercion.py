@@ -7,7 +7,7 @@ from decimal import Decimal
 from typing import TypeAlias
 
 from hushroom._plan.expressions import Call, Column, Constant, Expression
-from hushroom._plan.functions import can_cast, result_type
+from hushroom._plan.functions import MAX_TEXT_LENGTH, can_cast, result_type
 from hushroom._plan.nodes import Select, Values
 from hushroom._plan.types import (
     BOOLEAN,
@@ -55,6 +55,8 @@ def _within_limits(built: Call) -> Call:
         raise too_large("terms in one expression", MAX_SIZE)
     if built.depth > MAX_DEPTH:
         raise too_large("levels in one expression", MAX_DEPTH)
+    if built.length > MAX_TEXT_LENGTH:
+        raise too_large("characters in one computed text", MAX_TEXT_LENGTH)
     return built
 
 
@@ -147,7 +149,9 @@ class Coercion:
         if _flexible(left) and _flexible(right):
             left = self.numeric(left)
         if _flexible(left) or _flexible(right):
-            left, right = self.unify([left, right])
+            # A quoted number must not be rounded to the other side's decimal places.
+            to = INTEGER if INTEGER in (left.type, right.type) else NUMBER
+            left, right = (self.cast(e, to) if _flexible(e) else e for e in (left, right))
         kinds = {self.numeric(left).type.kind, self.numeric(right).type.kind}
         if function == "quotient" and kinds != {"integer"}:
             return self.arithmetic("divide", left, right)

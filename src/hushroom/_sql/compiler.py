@@ -35,6 +35,7 @@ from hushroom._sql.source import Source, spelling, too_large
 MAX_OUTPUTS = 200
 MAX_KEYS = 32
 
+_Bind = Callable[[Binder, exp.Expr], Expression]
 _CLAUSES = ("expressions", "where", "group", "having", "order", "limit", "offset")
 
 
@@ -189,28 +190,25 @@ class _Compiler:
             )
         return value
 
-    def _after_noise(
-        self, node: exp.Expr, bind: Callable[[Binder, exp.Expr], Expression]
-    ) -> Expression:
+    def _after_noise(self, node: exp.Expr, bind: _Bind) -> Expression:
         """In HAVING and ORDER BY, a name is an alias unless it makes sense as a column."""
-        prefer = set()
-        for each in node.walk(prune=is_aggregate):
-            if (
-                isinstance(each, exp.Column)
-                and not each.table
-                and each.name.lower() in self._aliases
-            ):
-                prefer.add(each.name.lower())
-        if prefer and (plain := self._as_columns(node, bind)) is not None:
-            return plain
         keys = {self._scope.origin(k)[1].name.lower() for k in self._keys if isinstance(k, Column)}
-        return self._grouped(bind(self._aggregating_binder(prefer - keys), node), node)
+        names = (each for each in node.walk(prune=is_aggregate) if isinstance(each, exp.Column))
+        prefer = {
+            each.name.lower() for each in names if not each.table
+        } & self._aliases.keys() - keys
+        as_columns = self._reading(node, bind, set()) if prefer else None
+        if as_columns is None:
+            return self._grouped(bind(self._aggregating_binder(prefer), node), node)
+        # DuckDB takes the alias in HAVING, where standard SQL takes the column.
+        if bind is Binder.condition and self._reading(node, bind, prefer) not in (None, as_columns):
+            message = f"{min(prefer)} could be the column or the alias"
+            raise self._source.invalid(node, message, "give the alias another name.")
+        return as_columns
 
-    def _as_columns(
-        self, node: exp.Expr, bind: Callable[[Binder, exp.Expr], Expression]
-    ) -> Expression | None:
+    def _reading(self, node: exp.Expr, bind: _Bind, prefer: set[str]) -> Expression | None:
         try:
-            value, loose = self._with_keys(bind(self._aggregating_binder(set()), node))
+            value, loose = self._with_keys(bind(self._aggregating_binder(prefer), node))
         except InputError:
             return None
         return None if loose else value
@@ -222,6 +220,7 @@ class _Compiler:
             bare = node.unnest()
             name = bare.name.lower() if isinstance(bare, exp.Column) and not bare.table else None
             named = [n for n, each in enumerate(self._outputs) if each.name.lower() == name]
+            named.sort(key=lambda n: isinstance(self._outputs[n].node.parent, exp.Alias))
             position = named[-1] if named else self._position(node)
             if isinstance(node, exp.Var) and node.name.upper() == "ALL":
                 values = outputs

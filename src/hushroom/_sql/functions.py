@@ -117,7 +117,7 @@ def _conditional(binder: "Binder", node: exp.Expr) -> Expression | None:
 def _textual(binder: "Binder", node: exp.Expr) -> Expression | None:
     take, types = binder.source.take, binder.types
     match node:
-        case exp.Concat():
+        case exp.Concat() if not isinstance(node, exp.ConcatWs):
             (parts,) = take(node, "expressions", ignoring=("safe", "coalesce"))
             return call("concat", *(types.cast(binder.bind(each), TEXT) for each in parts))
         case exp.Trim():

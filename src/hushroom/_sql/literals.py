@@ -14,6 +14,8 @@ from hushroom._plan.types import Type
 from hushroom._sql.coercion import Mistyped
 from hushroom._sql.source import Source, spelling
 
+NARROW_INTEGERS = {"TINYINT": 8, "SMALLINT": 16, "INT": 32}
+
 _TYPES = {
     **dict.fromkeys(("TINYINT", "SMALLINT", "INT", "BIGINT"), types.INTEGER),
     **dict.fromkeys(("FLOAT", "DOUBLE"), types.NUMBER),

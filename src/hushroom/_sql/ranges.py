@@ -55,6 +55,8 @@ def _combine(expression: Call, ranges: list[Range]) -> Range | None:
     match expression.function:
         case "cast" if expression.type == NUMBER or _is_exact(expression):
             return low, high
+        case "within":
+            return low, high
         case "negate":
             return -high, -low
         case "abs":

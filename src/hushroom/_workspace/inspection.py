@@ -30,7 +30,9 @@ def inspect_tables(tables: Tables, database: Database) -> list[TableReport]:
         # Hashing every cell finds a damaged file now, and not after a query has been charged.
         owned = _has_owner(tables, name)
         counts = f"count(*), count(*) FILTER (WHERE {owned}), bit_xor(hash(*COLUMNS(*)))"
-        statement = f"SELECT {counts} FROM ({tables.rows(name)})"
+        statement = (
+            f"SELECT {counts} FROM ({tables.rows(name, [each.name for each in table.columns])})"
+        )
         with database.session() as connection:
             rows, with_owner, _ = connection.execute(statement).fetchall()[0]
         warnings = tables.stores[name].problems()
@@ -47,6 +49,6 @@ def _has_owner(tables: Tables, name: str) -> str:
         case PersonColumn(column):
             return f"{quoting.name(column)} IS NOT NULL"
         case KeyPath(via, parent, key):
-            keys = f"SELECT {quoting.name(key)} FROM ({tables.rows(parent)})"
+            keys = f"SELECT {quoting.name(key)} FROM ({tables.rows(parent, [key])})"
             return f"{quoting.name(via)} IN ({keys} WHERE {_has_owner(tables, parent)})"
     return "true"

@@ -1,13 +1,13 @@
 """A dataset's tables, ready to be queried: their schema, their files and their engine."""
 
-from collections.abc import Iterable
+from collections.abc import Collection, Iterable
 from pathlib import Path
 
 from hushroom._catalog.catalog import Dataset
 from hushroom._catalog.schema import build_schema
 from hushroom._engines.duckdb.database import Database
 from hushroom._engines.duckdb.engine import DuckDBEngine
-from hushroom._intake.files import find_files, require_files
+from hushroom._intake.files import find_files
 from hushroom._intake.store import TableStore
 
 
@@ -19,13 +19,13 @@ class Tables:
         self.schema = build_schema(dataset, {n: each.columns() for n, each in self.stores.items()})
         self.engine = DuckDBEngine(database, self.schema, self.rows)
 
-    def rows(self, table: str) -> str:
-        return self.stores[table].rows(self.schema[table])
+    def rows(self, table: str, columns: Collection[str]) -> str:
+        return self.stores[table].rows(self.schema[table], columns)
 
     def require(self, tables: Iterable[str]) -> None:
-        """Find a missing file before the charge."""
+        """Find a missing or damaged file before the charge."""
         for table in sorted(tables):
-            require_files(self.dataset, table)
+            self.stores[table].require()
 
     def _check_public_files(self) -> None:
         """A loose pattern on a public table must not publish a private table's file."""

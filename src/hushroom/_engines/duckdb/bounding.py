@@ -60,7 +60,9 @@ class Bounding:
         """`squares` is the sum of squares in square steps, or NULL where it could overflow."""
         items = ["person", "count(*) AS groups"]
         for measure, total in self._totals.items():
-            items.append(f"sum(abs({total})) AS {total}_l1")
+            items.append(
+                f"{'count(*)' if measure.is_cohort else f'sum(abs({total}))'} AS {total}_l1"
+            )
             if norm == "l2":
                 step = Grid.of(measure).square_step
                 size = f"(abs(CAST({total} AS HUGEINT)) + {step - 1}) // {step}"
@@ -105,13 +107,13 @@ class Bounding:
         shuffle = f"hash({keys})" if self._anonymous else f"hash(hash({keys}), person)"
         return (
             f"WITH crowded AS (SELECT person FROM norms WHERE groups > {limit:d})\n"
-            f"SELECT {keys}, count(*) FROM (\n"
-            f"  SELECT {keys} FROM cells ANTI JOIN crowded USING (person)\n"
+            f"SELECT {keys}, sum(people) FROM (\n"
+            f"  SELECT {keys}, count(*) AS people FROM cells GROUP BY {keys}\n"
             f"  UNION ALL\n"
-            f"  SELECT {keys} FROM cells SEMI JOIN crowded USING (person)\n"
+            f"  SELECT {keys}, -1 FROM cells SEMI JOIN crowded USING (person)\n"
             f"  QUALIFY row_number() OVER (PARTITION BY person ORDER BY {shuffle}, {keys})"
-            f" <= {limit:d}\n"
-            f") GROUP BY {keys}"
+            f" > {limit:d}\n"
+            f") GROUP BY {keys} HAVING sum(people) > 0"
         )
 
     def _clipped_totals(self, statistic: ClippedTotals) -> str:
@@ -186,8 +188,9 @@ def _on_grid(argument: Expression, grid: Grid) -> str:
         return value
     if type_.kind == "decimal" and type_.scale == grid.digits:
         if type_.precision + type_.scale <= 17:
-            return f"CAST({value} * {per_unit} AS BIGINT)"
-        wide = f"CAST({value} AS DECIMAL(38,{type_.scale}))"
+            # A Parquet file can hold more digits than it declares.
+            return f"TRY(CAST({value} * {per_unit} AS BIGINT))"
+        wide = f"TRY_CAST({value} AS DECIMAL(38,{type_.scale}))"
         limit = f"CAST({MAX_VALUE} AS DECIMAL(38,{type_.scale}))"
     else:
         wide, limit = f"CAST({value} AS DOUBLE)", f"CAST({MAX_VALUE} AS DOUBLE)"

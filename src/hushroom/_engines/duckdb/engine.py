@@ -1,7 +1,8 @@
 """Runs checked plans on DuckDB."""
 
-from collections.abc import Callable, Iterator, Sequence
+from collections.abc import Callable, Collection, Iterator, Sequence
 from contextlib import contextmanager
+from typing import TypeAlias
 
 import duckdb
 
@@ -16,11 +17,13 @@ from hushroom._plan.schema import Schema
 from hushroom._plan.statistics import Histogram, KeptKeys, Norm, Statistic
 from hushroom._plan.types import Row
 
+RowsOf: TypeAlias = Callable[[str, Collection[str]], str]
+
 
 class DuckDBEngine:
     """`rows_of` gives a query for a table's rows in the schema's types. It may read the table."""
 
-    def __init__(self, database: Database, schema: Schema, rows_of: Callable[[str], str]) -> None:
+    def __init__(self, database: Database, schema: Schema, rows_of: RowsOf) -> None:
         self._database = database
         self._schema = schema
         self._rows_of = rows_of
@@ -71,14 +74,14 @@ class DuckDBEngine:
         return Bounding(release, check(release.input, self._schema))
 
     @contextmanager
-    def _session(self, steps: Steps, rows_of: Callable[[str], str]) -> Iterator[Connection]:
-        views = {table: rows_of(table) for table in sorted(steps.tables)}
+    def _session(self, steps: Steps, rows_of: RowsOf) -> Iterator[Connection]:
+        views = {table: rows_of(table, used) for table, used in steps.tables.items()}
         with self._database.session() as connection:
             for table, rows in views.items():
                 connection.execute(f"CREATE TEMP VIEW {view_name(table)} AS {rows}")
             yield connection
 
-    def _no_rows(self, table: str) -> str:
+    def _no_rows(self, table: str, _used: Collection[str]) -> str:
         columns = self._schema[table].columns
         items = (f"{quoting.constant(None, c.type)} AS {quoting.name(c.name)}" for c in columns)
         return f"SELECT {', '.join(items)} WHERE false"

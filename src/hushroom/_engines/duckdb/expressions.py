@@ -100,6 +100,10 @@ def _infallible(call: Call, arguments: list[str]) -> str | None:
                 first,
                 lambda x: f"CASE WHEN {x} IS NOT NULL THEN least(greatest({x}, {low}), {high}) END",
             )
+        case "within":
+            return _using(
+                first, lambda x: f"CASE WHEN {x} BETWEEN {rest[0]} AND {rest[1]} THEN {x} END"
+            )
         case "cast" if _widens(call.arguments[0].type, call.type):
             return f"CAST({first} AS {quoting.type_name(call.type)})"
     return None

@@ -4,7 +4,7 @@ import json
 from collections.abc import Sequence
 
 from hushroom._errors import InternalError
-from hushroom._plan.types import INTEGER, TEXT, Type, Value, to_json
+from hushroom._plan.types import TEXT, Type, Value, to_json
 
 _TYPE_NAMES = {
     "boolean": "BOOLEAN",
@@ -41,19 +41,18 @@ def type_name(type_: Type) -> str:
 
 
 def constant(value: Value, type_: Type) -> str:
+    """A value that does not fit its type is NULL, since it may be evaluated on some rows only."""
     if value is None:
         return f"CAST(NULL AS {type_name(type_)})"
     if type_ == TEXT:
         return text(str(value))
-    if type_ == INTEGER and isinstance(value, int):
-        return f"CAST({value:d} AS BIGINT)"
-    return f"CAST({text(str(to_json(value)))} AS {type_name(type_)})"
+    return f"TRY_CAST({text(str(to_json(value)))} AS {type_name(type_)})"
 
 
 def column_of(values: Sequence[Value], type_: Type) -> str:
     """A select item with one row for each value. One JSON text parses far faster than VALUES."""
     items = json.dumps([None if each is None else str(to_json(each)) for each in values])
-    return f"""unnest(CAST(from_json({text(items)}, '["VARCHAR"]') AS {type_name(type_)}[]))"""
+    return f"""unnest(TRY_CAST(from_json({text(items)}, '["VARCHAR"]') AS {type_name(type_)}[]))"""
 
 
 def paths(files: Sequence[object]) -> str:

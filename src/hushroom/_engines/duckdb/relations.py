@@ -15,10 +15,10 @@ def view_name(table: str) -> str:
 
 
 class Steps:
-    """Collects the steps of one statement, and the tables that they read."""
+    """Collects the steps of one statement, and the tables and columns that they read."""
 
     def __init__(self, schema: Schema) -> None:
-        self.tables: set[str] = set()
+        self.tables: dict[str, set[str]] = {}
         self._schema = schema
         self._steps: list[str] = []
 
@@ -40,6 +40,7 @@ class Steps:
                 items = (
                     f"{quoting.column_of([row[n] for row in rows], each.type)} AS {render(each)}"
                     for n, each in enumerate(columns)
+                    if each in wanted or n == 0
                 )
                 return f"SELECT {', '.join(items)}"
             case Filter(source, condition):
@@ -55,13 +56,10 @@ class Steps:
         raise ValueError("a release is computed by the gate, and has no rendering")
 
     def _scan(self, scan: Scan, wanted: set[Column]) -> str:
-        self.tables.add(scan.table)
         table = self._schema[scan.table]
-        items = [
-            f"{quoting.name(each.name)} AS {render(scan.column(each))}"
-            for each in table.columns
-            if scan.column(each) in wanted
-        ]
+        used = [each for each in table.columns if scan.column(each) in wanted]
+        self.tables.setdefault(scan.table, set()).update(each.name for each in used)
+        items = [f"{quoting.name(each.name)} AS {render(scan.column(each))}" for each in used]
         if isinstance(table.ownership, EachRow):
             items.append(f"row_number() OVER () AS {render(scan.row_number)}")
         listed = ", ".join(items) or f"1 AS {quoting.name(scan.alias)}"
