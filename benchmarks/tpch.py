@@ -126,7 +126,8 @@ def main() -> None:
         peak = max(run["mb"] for run in runs["hushroom"])
         groups = f"{min(run['rows'] for run in runs['hushroom']):,} of {runs['plain'][0]['rows']:,}"
         print(
-            f"| {query} | {plain:.2f} s | {floor:.2f} s | {ours:.2f} s | {ours / floor:.2f} | {peak:.0f} MB | {groups} |"
+            f"| {query} | {plain:.2f} s | {floor:.2f} s | {ours:.2f} s | "
+            f"{ours / floor:.2f} | {peak:.0f} MB | {groups} |"
         )
 
 

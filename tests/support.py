@@ -132,3 +132,30 @@ def plain_duckdb(data):
     for name in SHOP_TABLES:
         connection.read_parquet(str(data / f"{name}.parquet")).create_view(name)
     return connection
+
+
+COUNT = "SELECT COUNT(*) FROM people"
+
+
+def write_people(folder, name="shop", path="people.csv", webhook=None, table=None, **policy):
+    """A table of 600 people, under the default policy with no floor and then `policy`."""
+    if not (folder / path).exists():
+        rows = (
+            f"{pid},{('north', 'south', 'east')[pid % 3]},{20 + pid % 50}\n" for pid in range(600)
+        )
+        (folder / path).write_text("pid,region,age\n" + "".join(rows))
+    people = {"path": path, "person": "pid", "max_rows_per_person": 1} if table is None else table
+    dataset = {"tables": {"people": people}, "policy": {"min_cohort": 0} | policy}
+    text = yaml.safe_dump({"version": 1, "datasets": {name: dataset | {"webhook": webhook}}})
+    (folder / "hushroom.yaml").write_text(text, encoding="utf-8")
+    return folder
+
+
+def admitted(workspace, epsilon, sql=COUNT, **options):
+    """How many fresh answers are given before the budget stops them."""
+    for count in range(50):
+        try:
+            workspace.query(sql, epsilon=epsilon, fresh=True, **options)
+        except hushroom.BudgetExhausted:
+            return count
+    raise AssertionError("the budget never stopped")

@@ -18,14 +18,18 @@ from hushroom._errors import (
 
 if _typing.TYPE_CHECKING:
     from hushroom._workspace.answer import Answer, Charge
+    from hushroom._workspace.auditing import AuditLog, Verified, verify
     from hushroom._workspace.budget import Budget
     from hushroom._workspace.explanation import Explanation
+    from hushroom._workspace.planning import Plan
+    from hushroom._workspace.policies import PolicyRecord
     from hushroom._workspace.workspace import Workspace, open
 
 __version__ = "0.1.0"
 
 __all__ = [
     "Answer",
+    "AuditLog",
     "Budget",
     "BudgetExhausted",
     "Charge",
@@ -33,20 +37,29 @@ __all__ = [
     "Explanation",
     "InputError",
     "InternalError",
+    "Plan",
+    "PolicyRecord",
     "Refused",
     "VerificationError",
+    "Verified",
     "Workspace",
     "open",
+    "verify",
 ]
 
 # Loaded on first use, so that `hushroom --help` imports no engine.
 _HOMES = {
     "Answer": "answer",
+    "AuditLog": "auditing",
     "Budget": "budget",
     "Charge": "answer",
     "Explanation": "explanation",
+    "Plan": "planning",
+    "PolicyRecord": "policies",
+    "Verified": "auditing",
     "Workspace": "workspace",
     "open": "workspace",
+    "verify": "auditing",
 }
 
 if not _typing.TYPE_CHECKING:

@@ -69,6 +69,11 @@ class Error(Exception):
         self.code = code or self._default_code
         self._position = position
 
+    def _within(self, place: str) -> "Error":
+        """The same error, saying which larger thing it arose in."""
+        self.message = f"{place}: {self.message}"
+        return self
+
     def __str__(self) -> str:
         excerpt = self._position.excerpt() if self._position else ""
         hint = f"hint: {self.hint}" if self.hint else ""

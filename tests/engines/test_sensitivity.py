@@ -10,14 +10,13 @@ import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
-from hushroom._catalog.catalog import load_catalog
 from hushroom._engines.duckdb.bounding import Bounding
-from hushroom._engines.duckdb.database import Database
 from hushroom._gate.strategy import Terms, choose_strategy
 from hushroom._plan.checker import sensitivity
 from hushroom._plan.statistics import MAX_BOUND, ClippedTotals, Histogram, KeptKeys
 from hushroom._sql.compiler import compile_query
 from hushroom._sql.source import Source
+from hushroom._workspace.context import Context
 from hushroom._workspace.tables import Tables
 from tests.support import write_settings
 
@@ -72,19 +71,15 @@ bounds = st.one_of(st.integers(1, 2**24), st.integers(1, 2**40), st.just(MAX_BOU
 
 
 @pytest.fixture(scope="module")
-def folder(tmp_path_factory):
-    return write_settings(tmp_path_factory.mktemp("neighbours"), TABLES)
+def context(tmp_path_factory):
+    return Context(write_settings(tmp_path_factory.mktemp("neighbours"), TABLES))
 
 
-@pytest.fixture(scope="module")
-def database(folder):
-    return Database(folder / "scratch")
-
-
-def statistics_of(folder, database, rows, sql, norm, bound, kept):
+def statistics_of(context, rows, sql, norm, bound, kept):
     for name, schema in SCHEMAS.items():
-        pq.write_table(pa.Table.from_pylist(rows[name], schema), folder / f"{name}.parquet")
-    tables = Tables(load_catalog(folder).dataset(None), folder / "state", database)
+        pq.write_table(pa.Table.from_pylist(rows[name], schema), context.root / f"{name}.parquet")
+    dataset = context.catalog().dataset(None)
+    tables = Tables(context, dataset, context.standing(dataset))
     release = compile_query(Source(sql), tables.schema, "person", tables.engine.select).release
     strategy = choose_strategy(release, Terms(Fraction(1), Fraction(1, 10**6), 1), lambda _: None)
     bundles = (*strategy.bundles, (strategy.cohort,))
@@ -97,7 +92,7 @@ def statistics_of(folder, database, rows, sql, norm, bound, kept):
         return {statistic: data.compute(statistic) for statistic in wanted}
 
 
-def excesses(folder, database, orders, lines, sql, *parameters):
+def excesses(context, orders, lines, sql, *parameters):
     """The statistics that move too far when person 0, or the first visitor, is removed."""
     visitors = [{"shop": each["shop"], "qty": each["qty"]} for each in orders]
     full = {"orders": orders, "lines": lines, "visitors": visitors, "shops": SHOPS}
@@ -105,9 +100,7 @@ def excesses(folder, database, orders, lines, sql, *parameters):
     others = [each for each in orders if each["pid"] != 0]
     theirs = [each for each in lines if each["oid"] in {o["oid"] for o in others}]
     less = {"orders": others, "lines": theirs, "visitors": visitors[1:], "shops": SHOPS}
-    before, after = (
-        statistics_of(folder, database, each, sql, *parameters) for each in (full, less)
-    )
+    before, after = (statistics_of(context, each, sql, *parameters) for each in (full, less))
     found = []
     for statistic, a in before.items():
         b = after[statistic]
@@ -129,16 +122,16 @@ def excesses(folder, database, orders, lines, sql, *parameters):
     kept=st.integers(1, 3),
 )
 def test_one_person_moves_no_statistic_past_its_sensitivity(
-    folder, database, sql, orders, lines, norm, bound, kept
+    context, sql, orders, lines, norm, bound, kept
 ):
-    assert excesses(folder, database, orders, lines, sql, norm, bound, kept) == []
+    assert excesses(context, orders, lines, sql, norm, bound, kept) == []
 
 
 @pytest.mark.parametrize("norm", ["l1", "l2"])
-def test_the_check_catches_a_bound_that_is_a_little_loose(folder, database, monkeypatch, norm):
+def test_the_check_catches_a_bound_that_is_a_little_loose(context, monkeypatch, norm):
     row = {"pid": 0, "amount": Decimal(5), "tip": 1.0, "qty": 9, "oid": 1}
     orders = [row | {"shop": shop} for shop in "aabc"]
-    arguments = (folder, database, orders, [], QUERIES[0], norm, 2**22, 1)
+    arguments = (context, orders, [], QUERIES[0], norm, 2**22, 1)
     assert excesses(*arguments) == []
 
     real = Bounding._clipped_totals

@@ -5,7 +5,12 @@ from dataclasses import dataclass
 from pathlib import Path
 
 from hushroom._catalog.document import Document, Location, read_document
-from hushroom._catalog.settings import DatasetSettings, KeyPathSettings, TableSettings
+from hushroom._catalog.settings import (
+    DatasetSettings,
+    KeyPathSettings,
+    TableSettings,
+    WorkspaceSettings,
+)
 from hushroom._catalog.validation import validate
 from hushroom._errors import InputError, suggest
 from hushroom._plan.schema import EachRow, KeyPath, Ownership, PersonColumn, Public, identifiers
@@ -38,6 +43,9 @@ class Dataset:
         if settings.person is not None:
             return PersonColumn(settings.person)
         return Public() if settings.public else EachRow()
+
+    def policy_error(self, setting: str, message: str, hint: str) -> InputError:
+        return self.document.error(("datasets", self.name, "policy", setting), message, hint)
 
     def identifiers(self) -> list[set[tuple[str, str]]]:
         return identifiers({table: self.ownership(table) for table in self.settings.tables})
@@ -89,8 +97,9 @@ class Catalog:
 
 def load_catalog(root: Path) -> Catalog:
     """Read and validate the workspace file. No data file is opened."""
-    document = read_document(root / FILE_NAME)
-    settings = validate(document)
+    hint = 'name a folder that has one with -C, or make a sample with "hushroom demo".'
+    document = read_document(root / FILE_NAME, hint, "bad_workspace")
+    settings = validate(document, WorkspaceSettings)
     _check_distinct(document, ("datasets",), settings.datasets)
     datasets = {
         name: Dataset(name, each, root, document) for name, each in settings.datasets.items()

@@ -25,6 +25,7 @@ _FIX = "correct the YAML. Indent with spaces, and quote text that holds ':', '#'
 class Document:
     name: str
     text: str
+    code: str
     content: object = None
     _spans: dict[Location, tuple[int, int]] = field(default_factory=dict)
 
@@ -36,7 +37,7 @@ class Document:
 
     def _error_at(self, span: tuple[int, int] | None, message: str, hint: str) -> InputError:
         position = Position.within(self.text, *span) if span else None
-        return InputError(f"{self.name}: {message}", hint, code="bad_workspace", position=position)
+        return InputError(f"{self.name}: {message}", hint, code=self.code, position=position)
 
     def _convert(self, node: yaml.Node, location: Location) -> object:
         self._spans.setdefault(location, _span(node))
@@ -67,26 +68,21 @@ def _span(node: yaml.Node) -> tuple[int, int]:
     return node.start_mark.index, node.end_mark.index
 
 
-def read_document(path: Path) -> Document:
+def read_document(path: Path, if_missing: str, code: str) -> Document:
     """Parse the file. Nothing in it is ever run or constructed as an object."""
     try:
         with path.open("rb") as file:
             raw = file.read(MAX_BYTES + 1)
     except OSError as error:
-        raise InputError(
-            f"cannot read {path}: {error.strerror}",
-            "run this in a folder that has hushroom.yaml, or name one with -C. "
-            '"hushroom demo" makes a sample.',
-            code="no_workspace",
-        ) from None
+        raise InputError(f"cannot read {path}: {error.strerror}", if_missing, code=code) from None
     if len(raw) > MAX_BYTES:
         raise InputError(
             f"{path.name} is larger than {MAX_BYTES:,} bytes",
-            "move long lists of values into a public table.",
-            code="bad_workspace",
+            "shorten it. Long lists of values fit better in a public table.",
+            code=code,
         )
 
-    document = Document(path.name, _decode(raw).replace("\r\n", "\n").replace("\r", "\n"))
+    document = Document(path.name, _decode(raw).replace("\r\n", "\n").replace("\r", "\n"), code)
     try:
         root = yaml.compose(document.text, Loader=yaml.BaseLoader)
     except yaml.MarkedYAMLError as error:

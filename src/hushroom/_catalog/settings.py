@@ -5,7 +5,7 @@ from typing import Annotated, Literal
 
 from pydantic import AfterValidator, BeforeValidator, Field, model_validator
 
-from hushroom._catalog.policy import Policy, Settings
+from hushroom._catalog.policy import Name, Policy, Settings
 from hushroom._plan import types
 from hushroom._plan.types import Type
 
@@ -40,10 +40,10 @@ def parse_type(name: str) -> Type:
     )
 
 
-def _checked_name(name: str) -> str:
-    if not name.strip() or not name.isprintable() or len(name) > 200:
-        raise ValueError("a name must be printable text of 1 to 200 characters")
-    return name
+def _checked_address(address: str) -> str:
+    if not re.fullmatch(r"https?://[!-~]+", address):
+        raise ValueError("it should be an address that starts with https:// or http://")
+    return address
 
 
 def _checked_version(version: int) -> int:
@@ -52,7 +52,7 @@ def _checked_version(version: int) -> int:
     return version
 
 
-Name = Annotated[str, AfterValidator(_checked_name)]
+Version = Annotated[int, AfterValidator(_checked_version)]
 # A key with nothing after it is an empty section.
 _Section = BeforeValidator(lambda value: {} if value is None else value)
 
@@ -96,9 +96,10 @@ class DatasetSettings(Settings):
     unit: Name = "person"
     engine: Literal["duckdb"] = "duckdb"
     tables: Annotated[dict[Name, TableSettings], Field(min_length=1)]
-    policy: Annotated[Policy, _Section] = Policy()
+    policy: Policy = Policy()
+    webhook: Annotated[str, AfterValidator(_checked_address)] | None = None
 
 
 class WorkspaceSettings(Settings):
-    version: Annotated[int, AfterValidator(_checked_version)]
+    version: Version
     datasets: Annotated[dict[Name, DatasetSettings], Field(min_length=1)]

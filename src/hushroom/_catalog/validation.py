@@ -1,14 +1,15 @@
 """Checks a document against the settings, and says in plain words what is wrong."""
 
 from collections.abc import Iterator
-from typing import Any, get_args
+from typing import Any, TypeVar, get_args
 
 from pydantic import BaseModel, ValidationError
 from pydantic_core import ErrorDetails
 
 from hushroom._catalog.document import Document, Location
-from hushroom._catalog.settings import WorkspaceSettings
 from hushroom._errors import InputError, suggest
+
+_Model = TypeVar("_Model", bound=BaseModel)
 
 _EXPECTED = {
     "dict_type": "it should hold keys and values",
@@ -22,24 +23,24 @@ _EXPECTED = {
 }
 
 
-def validate(document: Document) -> WorkspaceSettings:
+def validate(document: Document, model: type[_Model]) -> _Model:
     """The settings, or an error for the first thing that is wrong."""
     try:
-        return WorkspaceSettings.model_validate(document.content)
+        return model.model_validate(document.content)
     except ValidationError as failure:
         # A misspelt key also makes the right one go missing, so report the spelling first.
         order = {"extra_forbidden": 0, "missing": 1}
         problem = min(failure.errors(), key=lambda each: order.get(each["type"], 2))
-        raise _explain(document, problem) from None
+        raise _explain(document, model, problem) from None
 
 
-def _explain(document: Document, problem: ErrorDetails) -> InputError:
+def _explain(document: Document, model: type[BaseModel], problem: ErrorDetails) -> InputError:
     # Pydantic names the member of a union that it tried. The file has no such key.
     location = tuple(p for p in problem["loc"] if p not in ("KeyPathSettings", "[key]"))
     where = ".".join(map(str, location)) or "the file"
     if problem["type"] == "extra_forbidden":
         key = str(location[-1])
-        hint = suggest(key, _keys_at(location[:-1]), "valid keys here")
+        hint = suggest(key, _keys_at(model, location[:-1]), "valid keys here")
         if key.endswith(")") and key[:-1].strip().isdigit():
             hint = 'inside braces, put a decimal type in quotes: {type: "decimal(10,2)"}.'
         return document.error(location, f"unknown key {key}", hint)
@@ -51,13 +52,12 @@ def _explain(document: Document, problem: ErrorDetails) -> InputError:
     return document.error(location, f"{where} is not valid", f"{reason}.")
 
 
-def _keys_at(location: Location) -> list[str]:
-    model: type[BaseModel] = WorkspaceSettings
+def _keys_at(model: type[BaseModel], location: Location) -> list[str]:
     steps = iter(location)
     for step in steps:
         annotation = model.model_fields[str(step)].annotation
-        if getattr(annotation, "__origin__", None) is dict:
-            next(steps, None)  # A name that the steward chose.
+        if getattr(annotation, "__origin__", None) in (dict, list):
+            next(steps, None)  # A name that the user chose, or a place in a list.
         model = next(_models_in(annotation))
     return list(model.model_fields)
 

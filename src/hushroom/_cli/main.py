@@ -9,13 +9,26 @@ from typing import Annotated
 import typer
 
 from hushroom import __version__
-from hushroom._cli import demo, queries, stewardship
+from hushroom._cli import budget, demo, log, options, policy, queries, stewardship
 from hushroom._cli.terminal import say, show_error, show_json
 from hushroom._errors import Error, InputError, InternalError
 
-app = typer.Typer(add_completion=False, rich_markup_mode=None, pretty_exceptions_enable=False)
-for command in (demo.demo, queries.query, queries.explain, stewardship.budget, stewardship.check):
+app = options.group()
+for command in (
+    demo.demo,
+    queries.query,
+    queries.explain,
+    budget.budget,
+    stewardship.plan,
+    queries.run,
+    queries.publish,
+    queries.answer,
+    stewardship.check,
+    stewardship.refresh,
+):
     app.command()(command)
+app.add_typer(policy.app, name="policy")
+app.add_typer(log.app, name="log")
 
 
 @app.callback(invoke_without_command=True)

@@ -1,6 +1,7 @@
 """The options that several commands share."""
 
 from enum import StrEnum
+from pathlib import Path
 from typing import TYPE_CHECKING, Annotated
 
 import typer
@@ -26,10 +27,27 @@ Preset = Annotated[
     str | None,
     typer.Option(metavar="NAME", help="high-privacy, balanced (the default) or high-accuracy."),
 ]
+Within = Annotated[
+    str | None,
+    typer.Option(metavar="ERROR", help="Pay the least that gives a 95% interval of ±ERROR."),
+]
 Delta = Annotated[str | None, typer.Option(metavar="D", help="The most δ that the query may use.")]
 Noise = Annotated[str, typer.Option(metavar="KIND", help="auto, laplace or gaussian.")]
-Fresh = Annotated[bool, typer.Option("--fresh", help="Reuse nothing from earlier releases.")]
-As = Annotated[str | None, typer.Option("--as", metavar="NAME", help="Who is asking.")]
+Fresh = Annotated[bool, typer.Option("--fresh", help="Pay for a new answer, and reuse nothing.")]
+As = Annotated[str | None, typer.Option("--as", metavar="NAME", help="Your name, for the log.")]
+Dataset = Annotated[str | None, typer.Argument(help="Needed only where there are several.")]
+Output = Annotated[Path | None, typer.Option(metavar="FILE", help="Save it to this file.")]
+# Accepted so that a script can pass --format json to every command.
+JsonOnly = Annotated[Format, typer.Option("--format", hidden=True)]
+
+
+def group(description: str | None = None) -> typer.Typer:
+    return typer.Typer(
+        help=description,
+        add_completion=False,
+        rich_markup_mode=None,
+        pretty_exceptions_enable=False,
+    )
 
 
 def workspace(context: typer.Context) -> "Workspace":

@@ -1,13 +1,12 @@
-"""`query` and `explain`."""
+"""The commands that give answers: `query`, `explain`, `publish`, `answer` and `run`."""
 
-import json
 import sys
 from pathlib import Path
 from typing import Annotated
 
 import typer
 
-from hushroom._cli import answers, options
+from hushroom._cli import answers, files, options
 from hushroom._cli.options import Format
 from hushroom._cli.terminal import say, show_json
 
@@ -16,6 +15,9 @@ Output = Annotated[
 ]
 Intervals = Annotated[
     bool, typer.Option("--intervals", help="In CSV, add a low and a high column for each value.")
+]
+RequestId = Annotated[
+    str | None, typer.Option(metavar="ID", help="A retry with the same ID is never charged again.")
 ]
 
 
@@ -28,35 +30,31 @@ def query(
     sql: options.Sql,
     epsilon: options.Epsilon = None,
     preset: options.Preset = None,
+    within: options.Within = None,
     delta: options.Delta = None,
     noise: options.Noise = "auto",
     fresh: options.Fresh = False,
     analyst: options.As = None,
+    request_id: RequestId = None,
     output: Output = None,
     intervals: Intervals = False,
     format_: options.FormatOption = Format.TABLE,
 ) -> None:
     """Answer a query privately, and charge the budget."""
-    saved_as = answers.output_format(output) if output else None
-    answer = options.workspace(context).query(
-        _text(sql),
-        epsilon=epsilon,
-        preset=preset,
-        delta=delta,
-        noise=noise,
-        fresh=fresh,
-        analyst=analyst,
+    deliver = answers.Delivery(format_, output, intervals)
+    deliver(
+        options.workspace(context).query(
+            _text(sql),
+            epsilon=epsilon,
+            preset=preset,
+            within=within,
+            delta=delta,
+            noise=noise,
+            fresh=fresh,
+            analyst=analyst,
+            request_id=request_id,
+        )
     )
-    if output and saved_as:
-        answers.save(answers.as_text(answer, saved_as, intervals), output)
-    if format_ is Format.JSON:
-        show_json(answer.to_dict())
-        return
-    if format_ is Format.CSV and not output:
-        answers.show_csv(answers.as_text(answer, format_, intervals))
-    elif not output:
-        answers.show_answer(answer)
-    answers.show_notes(answer)
 
 
 def explain(
@@ -64,6 +62,7 @@ def explain(
     sql: options.Sql,
     epsilon: options.Epsilon = None,
     preset: options.Preset = None,
+    within: options.Within = None,
     delta: options.Delta = None,
     noise: options.Noise = "auto",
     fresh: options.Fresh = False,
@@ -72,25 +71,101 @@ def explain(
     format_: options.FormatOption = Format.TABLE,
 ) -> None:
     """Show a query's cost and expected error, for free."""
-    saved_as = answers.output_format(output) if output else None
+    saved_as = files.format_of(output) if output else None
     explanation = options.workspace(context).explain(
         _text(sql),
         epsilon=epsilon,
         preset=preset,
+        within=within,
         delta=delta,
         noise=noise,
         fresh=fresh,
         analyst=analyst,
     )
     figures = explanation.to_dict()
-    parts = answers.csv_text(
-        list(figures["parts"][0]), (list(each.values()) for each in figures["parts"])
-    )
     if output:
-        answers.save(parts if saved_as is Format.CSV else json.dumps(figures) + "\n", output)
+        as_csv = saved_as is Format.CSV
+        files.save(
+            files.records_as_csv(figures["parts"]) if as_csv else files.json_text(figures), output
+        )
     if format_ is Format.JSON:
         show_json(figures)
     elif format_ is Format.CSV:
-        answers.show_csv(parts)
+        files.show_csv(files.records_as_csv(figures["parts"]))
     else:
         say(str(explanation))
+
+
+def publish(
+    context: typer.Context,
+    sql: options.Sql,
+    name: Annotated[
+        str, typer.Option("--name", metavar="NAME", help="What recipients will ask for.")
+    ],
+    to: Annotated[
+        list[str], typer.Option(metavar="A,B", help="People or allotments who may read it.")
+    ],
+    epsilon: options.Epsilon = None,
+    preset: options.Preset = None,
+    within: options.Within = None,
+    delta: options.Delta = None,
+    noise: options.Noise = "auto",
+    fresh: options.Fresh = False,
+    analyst: options.As = None,
+    output: Output = None,
+    intervals: Intervals = False,
+    format_: options.FormatOption = Format.TABLE,
+) -> None:
+    """Give one answer to many recipients, for one charge."""
+    deliver = answers.Delivery(format_, output, intervals)
+    recipients = [each.strip() for listed in to for each in listed.split(",") if each.strip()]
+    deliver(
+        options.workspace(context).publish(
+            _text(sql),
+            name=name,
+            to=recipients,
+            epsilon=epsilon,
+            preset=preset,
+            within=within,
+            delta=delta,
+            noise=noise,
+            fresh=fresh,
+            analyst=analyst,
+        )
+    )
+    say(f"Published as {name} to {', '.join(recipients)}.", aside=True)
+
+
+def answer(
+    context: typer.Context,
+    reference: Annotated[
+        str, typer.Argument(help="A published name, an entry's number or a receipt.")
+    ],
+    analyst: options.As = None,
+    output: Output = None,
+    intervals: Intervals = False,
+    format_: options.FormatOption = Format.TABLE,
+) -> None:
+    """Read a stored or published answer, for free."""
+    deliver = answers.Delivery(format_, output, intervals)
+    deliver(options.workspace(context).answer(reference, analyst=analyst))
+
+
+def run(
+    context: typer.Context,
+    name: Annotated[str, typer.Argument(help="Its name in the adopted plan.")],
+    dataset: Annotated[
+        str | None, typer.Option(metavar="NAME", help="Whose plan it is in.")
+    ] = None,
+    fresh: options.Fresh = False,
+    analyst: options.As = None,
+    request_id: RequestId = None,
+    output: Output = None,
+    intervals: Intervals = False,
+    format_: options.FormatOption = Format.TABLE,
+) -> None:
+    """Run a planned query by name."""
+    deliver, workspace = answers.Delivery(format_, output, intervals), options.workspace(context)
+    deliver(
+        workspace.run(name, dataset=dataset, fresh=fresh, analyst=analyst, request_id=request_id)
+    )

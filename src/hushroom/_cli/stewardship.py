@@ -1,23 +1,24 @@
-"""`check` and `budget`."""
+"""The steward's commands: `check`, `refresh` and `plan`."""
 
-from typing import Annotated
+from pathlib import Path
+from typing import TYPE_CHECKING, Annotated
 
 import typer
 
-from hushroom._cli import answers, options
+from hushroom._cli import files, options
 from hushroom._cli.options import Format
-from hushroom._cli.terminal import say, show_json, show_table
+from hushroom._cli.terminal import confirm, say, show_table
+from hushroom._errors import InputError
+
+if TYPE_CHECKING:
+    from hushroom import Plan
 
 
 def check(context: typer.Context, format_: options.FormatOption = Format.TABLE) -> None:
     """For the steward: show how each table is read."""
     reports = options.workspace(context).check()
-    if format_ is Format.JSON:
-        show_json({"tables": [each.to_dict() for each in reports]})
-    elif format_ is Format.CSV:
-        rows = ([r.dataset, r.table, r.rows, " ".join(r.warnings)] for r in reports)
-        answers.show_csv(answers.csv_text(["dataset", "table", "rows", "warnings"], rows))
-    else:
+    records = [each.to_dict() for each in reports]
+    if not files.printed(format_, {"tables": records}, records):
         for report in reports:
             say(f"{report.dataset}.{report.table}: {report.rows:,} rows", "bold")
             say("  " + ", ".join(f"{name} {type_}" for name, type_ in report.columns.items()))
@@ -28,19 +29,82 @@ def check(context: typer.Context, format_: options.FormatOption = Format.TABLE) 
     )
 
 
-def budget(
+def refresh(
     context: typer.Context,
-    dataset: Annotated[str | None, typer.Argument(help="Left out, every dataset.")] = None,
+    dataset: options.Dataset = None,
+    by: options.As = None,
     format_: options.FormatOption = Format.TABLE,
 ) -> None:
-    """Show what is spent and what is left."""
+    """Declare a new version of the data."""
+    version = options.workspace(context).refresh(dataset, by=by)
+    if not files.printed(format_, {"data_version": version}):
+        say(f'The data version is now {version}. "hushroom answer" still reads older answers.')
+
+
+def plan(
+    context: typer.Context,
+    file: Annotated[Path | None, typer.Argument(help="A YAML file of queries.")] = None,
+    adopt: Annotated[bool, typer.Option("--adopt", help="Reserve the plan's cost.")] = False,
+    drop: Annotated[
+        bool, typer.Option("--drop", help="Free the adopted plan's unused runs.")
+    ] = False,
+    dataset: Annotated[str | None, typer.Option(metavar="NAME", help="Whose plan to drop.")] = None,
+    by: options.As = None,
+    format_: options.FormatOption = Format.TABLE,
+) -> None:
+    """Fit a year's queries into the budget."""
+    if drop == (file is not None) or (drop and adopt):
+        raise InputError(
+            "give either a file of queries or --drop", "docs/planning.md has a sample file."
+        )
     workspace = options.workspace(context)
-    budgets = [
-        workspace.budget(n).to_dict() for n in ([dataset] if dataset else workspace.datasets)
+    if file is None:
+        confirm("Free every unused run of the adopted plan?")
+        workspace.drop_plan(dataset, by=by)
+        if not files.printed(format_, {"dropped": True}):
+            say("Nothing is reserved now.")
+        return
+    fitted = workspace.plan(file, adopt=adopt, by=by)
+    figures = fitted.to_dict()
+    records = [
+        {key: value for key, value in query.items() if key != "parts"}
+        | part
+        | {"name": query["name"], "part": part["name"]}
+        for query in figures["queries"]
+        for part in query["parts"]
     ]
-    if format_ is Format.JSON:
-        show_json(budgets[0] if len(budgets) == 1 else {"datasets": budgets})
-    elif format_ is Format.CSV:
-        answers.show_csv(answers.csv_text(list(budgets[0]), (list(b.values()) for b in budgets)))
+    if not files.printed(format_, figures, records):
+        _show_plan(fitted)
+    for note in fitted.notes if format_ is not Format.JSON else ():
+        say(f"note: {note}", "dim", aside=True)
+
+
+def _show_plan(fitted: "Plan") -> None:
+    rows = []
+    for query in fitted.queries:
+        start = [
+            query.name,
+            f"{query.runs:,}",
+            f"{query.share:.1%}",
+            query.mechanism,
+            f"{query.epsilon:g}",
+        ]
+        for part in query.parts:
+            size = part.error_per_unit_of_bound if part.error is None else part.error
+            error = f"±{size:,.0f}" if size >= 100 else f"±{size:.3g}"
+            rows.append([*start, part.name, error + (" × its bound" if part.error is None else "")])
+            start = [""] * len(start)
+    header = ["query", "runs", "share", "noise", "ε of a run", "total", "95% error"]
+    show_table(header, rows, right=[False, True, True, False, True])
+    if fitted.spent_after is None:
+        say(f"\nThe {fitted.runs:,} runs do not fit the budget of {fitted.dataset}.", "bold")
+        return
+    say(
+        f"\nThe {fitted.runs:,} runs fit: after them, ε = "
+        f"{fitted.spent_after:.4g} of {fitted.epsilon:g} is spent.",
+        "bold",
+    )
+    if fitted.adopted:
+        say('Their cost is reserved. Run each with "hushroom run NAME".')
     else:
-        show_table(list(budgets[0]), ([str(v) for v in b.values()] for b in budgets))
+        say("Nothing was spent. Add --adopt to reserve their cost.")

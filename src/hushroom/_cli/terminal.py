@@ -8,7 +8,7 @@ from typing import IO, Any
 from rich.console import Console
 from rich.text import Text
 
-from hushroom._errors import Error
+from hushroom._errors import Error, InputError
 
 
 def printable(text: str) -> str:
@@ -54,6 +54,14 @@ def show_table(
         lines.append(Text("  ").join(row))
         lines[-1].rstrip()
     _console(sys.stdout).print(Text("\n").join(lines), soft_wrap=True)
+
+
+def confirm(question: str) -> None:
+    """Only a terminal is ever asked. A script has already said what it wants."""
+    if sys.stdin is not None and sys.stdin.isatty() and sys.stderr.isatty():
+        say(f"{question} [y/N]", aside=True)
+        if sys.stdin.readline().strip().lower() not in ("y", "yes"):
+            raise InputError("cancelled", "nothing was changed.", code="cancelled")
 
 
 def show_error(error: Error, *, aside: bool = True) -> None:

@@ -1,9 +1,11 @@
 """What comes out of the gate. Every field is public or differentially private."""
 
 from collections.abc import Mapping
-from dataclasses import dataclass
-from typing import Literal
+from dataclasses import asdict, dataclass
+from typing import Any, Literal
 
+from hushroom._plan import types
+from hushroom._plan.nodes import Release
 from hushroom._plan.types import Row
 from hushroom._privacy.noise import Family
 
@@ -39,3 +41,20 @@ class Released:
     estimates: Mapping[str, Estimates]
     family: Family
     threshold: int
+
+    def to_json(self) -> dict[str, Any]:
+        return asdict(self) | {
+            "keys": [[types.to_json(value) for value in key] for key in self.keys]
+        }
+
+    @classmethod
+    def from_json(cls, stored: dict[str, Any], release: Release) -> "Released":
+        kinds = [key.expression.type for key in release.keys]
+        keys = tuple(tuple(map(types.from_json, key, kinds)) for key in stored["keys"])
+        estimates = {
+            name: Estimates(
+                tuple(each["values"]), each["scale"], each["half_width"], Bound(**each["bound"])
+            )
+            for name, each in stored["estimates"].items()
+        }
+        return cls(keys, estimates, stored["family"], stored["threshold"])

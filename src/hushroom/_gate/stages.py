@@ -60,6 +60,14 @@ class Stages:
             estimates |= self._totals(option, strategy.bundles, keys)
         return Released(tuple(keys), estimates, option.family, threshold)
 
+    def learn(self) -> None:
+        """Run a strategy that pays for histograms alone."""
+        self._begin("learn bounds")
+        if self._strategy.release.keys and self._strategy.release.public_keys:
+            self._data.restrict(self._strategy.release.public_keys)
+        for measure in self._strategy.learning:
+            self._contributors(self._strategy.options[0], measure)
+
     def _select(self, cohort: Measure) -> tuple[Option, int, list[Row], Estimates]:
         """Privacy: keys that others kept get noise as usual, and the threshold hides the rest.
 

@@ -28,13 +28,31 @@ _PLAUSIBLE_GROUPS = 16
 
 
 @dataclass(frozen=True)
+class Within:
+    """A wish that the 95% interval of each of `measures` be at most ±`error`."""
+
+    error: Fraction
+    measures: tuple[str, ...]
+
+
+@dataclass(frozen=True)
 class Terms:
-    """What a release may spend, and the floor that its groups must clear."""
+    """What a release may spend, and the floor that its groups must clear.
+
+    With `within`, the ε is still to be found, and `epsilon` is what learning bounds may cost.
+    """
 
     epsilon: Fraction
     delta: Fraction
     min_cohort: int
     noise: NoiseChoice = "auto"
+    within: Within | None = None
+
+    @property
+    def families(self) -> list[Family]:
+        """The kinds of noise that these terms allow."""
+        possible: list[Family] = ["laplace", "gaussian"] if self.delta else ["laplace"]
+        return [each for each in possible if self.noise in ("auto", each)]
 
 
 @dataclass(frozen=True)
@@ -79,6 +97,7 @@ class Strategy:
     learning: Mapping[Measure, Fraction]
     recalled: Mapping[Measure, Contributors]
     options: tuple[Option, ...]
+    within: Within | None = None
 
     @property
     def cohort(self) -> Measure | None:
@@ -87,6 +106,11 @@ class Strategy:
     @property
     def selects(self) -> bool:
         return self.release.public_keys is None
+
+    @property
+    def likeliest(self) -> Option:
+        """For forecasts. Where the noise is chosen later, it is what people in one group get."""
+        return self.best_option(1) if len(self.options) > 1 else self.options[0]
 
     @property
     def bundles(self) -> list[tuple[Measure, ...]]:
@@ -138,8 +162,7 @@ def choose_strategy(release: Release, terms: Terms, recall: Recall) -> Strategy:
             code="needs_delta",
         )
 
-    families: list[Family] = ["laplace", "gaussian"] if terms.delta else ["laplace"]
-    families = [each for each in families if terms.noise in ("auto", each)]
+    families = terms.families
     draft = _divide(release, terms, shown, {}, families)
     cohort = draft.cohort
     spread = recall(Histogram(cohort, "l1")) if cohort in draft.learning and cohort else None
@@ -174,7 +197,7 @@ def _divide(
     }
     rest = terms.epsilon - sum(learning.values())
     options = tuple(_option(family, weights, rest, terms, selects) for family in families)
-    return Strategy(release, terms.min_cohort, shown, learning, recalled, options)
+    return Strategy(release, terms.min_cohort, shown, learning, recalled, options, terms.within)
 
 
 def _option(

@@ -33,7 +33,12 @@ def choose_bound(
         per_unit *= 0.4
     averaged = any(measure.name in pair for pair in strategy.release.averages)
     allowed = groups * per_unit * (_PAST_BALANCE_IN_AVERAGE if averaged else _PAST_BALANCE)
-    bound = list(option.histogram(measure).bins().values())[people.cutoff(allowed)]
+    index = people.cutoff(allowed)
+    if strategy.within and measure.name in strategy.within.measures:
+        # Heavy clipping would buy a narrow interval around the wrong number.
+        listed = len(strategy.release.public_keys or ((),))
+        index = people.losing_at_most(float(strategy.within.error) * listed / 2)
+    bound = list(option.histogram(measure).bins().values())[index]
     most = strategy.release.max_groups
     return min(bound, Fraction(most)) if most and measure.is_cohort else bound
 

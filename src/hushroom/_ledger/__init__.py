@@ -1,1 +1,1 @@
-"""The durable record of what has been spent."""
+"""The signed log of everything that happened, and the budgets that follow from it."""

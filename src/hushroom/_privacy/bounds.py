@@ -36,6 +36,11 @@ class Contributors:
             index -= 1
         return index if any(self.people) else len(self.people) - 1
 
+    def losing_at_most(self, amount: float) -> int:
+        """The lowest bin that, as a bound, takes at most about `amount` off the total."""
+        least = self.kept(math.inf) - amount
+        return next(n for n, edge in enumerate(self.edges) if self.kept(edge) >= least)
+
     def above(self, bound: float) -> float:
         """About how many people exceed `bound`."""
         return sum(n for edge, n in zip(self.edges, self.people, strict=True) if edge > bound)

@@ -1,14 +1,15 @@
-"""Conversion from Rényi privacy to (ε, δ), rounded against the analyst."""
+"""Rényi divergences and their conversion to (ε, δ), all rounded against the analyst."""
 
 import math
-from decimal import ROUND_FLOOR, Context, Decimal
+from decimal import ROUND_FLOOR, Context, Decimal, localcontext
 from fractions import Fraction
 from functools import lru_cache
 
 # Far more than the error of a few double-precision operations, and far less than matters.
 _SLACK = 1e-12
+_GRAIN = Fraction(1, 10**30)
 # Every order gives a valid bound, so a grid of them loses only a little tightness.
-ORDERS = tuple(1 + 2 ** (step / 16) for step in range(-20 * 16, 32 * 16))
+_ORDERS = tuple(1 + 2 ** (step / 16) for step in range(-20 * 16, 32 * 16))
 
 
 def conversion_term(order: float, delta: Fraction) -> float:
@@ -27,7 +28,18 @@ def conversion_term(order: float, delta: Fraction) -> float:
     return sum(terms) + _SLACK * sum(abs(term) for term in terms)
 
 
+@lru_cache(maxsize=32)
+def _conversions(delta: Fraction) -> list[tuple[float, float]]:
+    return [(order, conversion_term(order, delta)) for order in _ORDERS]
+
+
 @lru_cache(maxsize=256)
+def _roomiest(epsilon: Fraction, delta: Fraction) -> tuple[float, float]:
+    """The most ρ that converts to (ε, δ), and the order at which it does."""
+    target = float(epsilon) * (1 - _SLACK)
+    return max(((target - term) / order, order) for order, term in _conversions(delta))
+
+
 def largest_rho(epsilon: Fraction, delta: Fraction) -> Fraction:
     """The largest ρ found for which ρ-zCDP implies (ε, δ)-privacy.
 
@@ -37,6 +49,35 @@ def largest_rho(epsilon: Fraction, delta: Fraction) -> Fraction:
     >>> float(largest_rho(Fraction(1), Fraction(1, 10**6)))
     0.0243...
     """
-    target = float(epsilon) * (1 - _SLACK)
-    rho = max((target - conversion_term(order, delta)) / order for order in ORDERS)
-    return Fraction(Context(prec=6, rounding=ROUND_FLOOR).plus(Decimal(rho * (1 - _SLACK))))
+    rho = _roomiest(epsilon, delta)[0] * (1 - _SLACK)
+    return Fraction(Context(prec=6, rounding=ROUND_FLOOR).create_decimal(rho))
+
+
+def best_order(epsilon: Fraction, delta: Fraction) -> float:
+    """The order at which a budget holds the most small charges. Any order would be sound."""
+    return _roomiest(epsilon, delta / 4 or Fraction(1, 10**6))[1]
+
+
+@lru_cache(maxsize=4096)
+def pure_divergence(epsilon: Fraction, order: float) -> Fraction:
+    """The divergence of randomised response, which bounds every ε-private mechanism's.
+
+    It is worked out in decimal arithmetic, whose results are the same on every machine,
+    so that an auditor's totals match to the last digit.
+
+    >>> float(pure_divergence(Fraction(1, 20), 8))
+    0.00977...
+    """
+    with localcontext(Context(prec=70, traps=[])):
+        loss, alpha = Decimal(epsilon.numerator) / epsilon.denominator, Decimal(order)
+        ratio = (1 + (-(2 * alpha - 1) * loss).exp()) / (1 + (-loss).exp())
+        saving = -ratio.ln() / (alpha - 1)
+    return _round_up(epsilon - Fraction(saving)) + _GRAIN
+
+
+def gaussian_divergence(rho: Fraction, order: float) -> Fraction:
+    return _round_up(rho * Fraction(order))
+
+
+def _round_up(number: Fraction) -> Fraction:
+    return math.ceil(number / _GRAIN) * _GRAIN

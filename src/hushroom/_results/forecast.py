@@ -5,16 +5,15 @@ from dataclasses import dataclass
 from fractions import Fraction
 from typing import Literal
 
-from hushroom._gate import tuning
-from hushroom._gate.strategy import Option, Strategy
+from hushroom._gate.accuracy import error_per_unit, expected_error, known_bound
+from hushroom._gate.strategy import Strategy
 from hushroom._plan.nodes import Measure
 from hushroom._plan.query import Query
 from hushroom._plan.statistics import ClippedTotals, Grid, KeptKeys, Statistic
-from hushroom._privacy.noise import scale_per_unit
 from hushroom._results.notes import amount
 
-# The 95% point of each kind of noise, in scales.
-_WIDTH = {"laplace": math.log(20), "gaussian": 1.959964}
+# The standard deviation of each kind of noise, where its 95% interval is ±1.
+_DEVIATIONS = {"laplace": math.sqrt(2) / math.log(20), "gaussian": 1 / 1.959964}
 _EXAMPLES = (1, 4, 16)
 _PLACEHOLDER = Fraction(1)
 
@@ -27,50 +26,32 @@ class Part:
     bound: float | None
     bound_source: Literal["declared", "reused", "to be learnt"]
     error: float | None
+    standard_deviation: float | None
     error_per_unit_of_bound: float
 
 
-def likeliest_option(strategy: Strategy) -> Option:
-    """Where the noise is chosen later, describe what people in few groups would get."""
-    return strategy.best_option(1)
-
-
 def parts(query: Query, strategy: Strategy) -> list[Part]:
-    option = likeliest_option(strategy)
     found = []
     for measure in strategy.release.measures:
         name = query.labels.get(measure.name, "people in each group")
-        per_unit = _WIDTH[option.family] * scale_per_unit(option.family, option.budgets[measure])
-        bound = known_bound(strategy, measure)
-        if bound is None:
-            found.append(Part(name, None, "to be learnt", None, per_unit))
+        bound, error = known_bound(strategy, measure), expected_error(strategy, measure)
+        per_unit = error_per_unit(strategy, measure)
+        if bound is None or error is None:
+            found.append(Part(name, None, "to be learnt", None, None, per_unit))
         else:
-            size = math.sqrt(bound) if measure.is_cohort and option.norm == "l2" else float(bound)
+            deviation = error * _DEVIATIONS[strategy.likeliest.family]
             reused = measure in strategy.recalled
             found.append(
                 Part(
                     name,
                     float(bound),
                     "reused" if reused else "declared",
-                    size * per_unit,
+                    error,
+                    deviation,
                     per_unit,
                 )
             )
     return found
-
-
-def known_bound(strategy: Strategy, measure: Measure) -> Fraction | None:
-    """A reused bound is approximate, since it also depends on how many groups are released."""
-    if measure.declared is not None:
-        grid = Grid.of(measure)
-        return Fraction(grid.bound(measure.declared), grid.unit)
-    if measure not in strategy.recalled:
-        return None
-    people = strategy.recalled[measure]
-    if measure.is_cohort and strategy.selects:
-        return Fraction(tuning.choose_selection(strategy, measure, people)[1])
-    groups = len(strategy.release.public_keys or ((),))
-    return tuning.choose_bound(strategy, likeliest_option(strategy), measure, people, groups)
 
 
 def threshold(strategy: Strategy, kept: int | None = None) -> int:
@@ -84,7 +65,7 @@ def threshold(strategy: Strategy, kept: int | None = None) -> int:
 
 def statistics(strategy: Strategy) -> list[Statistic]:
     """What the engine would compute, with 1 in place of each bound that is not yet learnt."""
-    option, cohort = likeliest_option(strategy), strategy.cohort
+    option, cohort = strategy.likeliest, strategy.cohort
 
     def clipped(bundles: list[tuple[Measure, ...]]) -> list[Statistic]:
         bounds = tuple(
@@ -94,6 +75,8 @@ def statistics(strategy: Strategy) -> list[Statistic]:
         return [ClippedTotals(option.norm, tuple(bundles), bounds)] if bundles else []
 
     listed: list[Statistic] = [option.histogram(measure) for measure in strategy.learning]
+    if not option.budgets:
+        return listed
     if cohort and strategy.selects:
         listed.append(KeptKeys(math.ceil(known_bound(strategy, cohort) or _PLACEHOLDER)))
     elif cohort:
@@ -103,7 +86,7 @@ def statistics(strategy: Strategy) -> list[Statistic]:
 
 def in_words(query: Query, strategy: Strategy, unit: str) -> list[str]:
     """Sentences on the noise, the groups and each total."""
-    option = likeliest_option(strategy)
+    option = strategy.likeliest
     noise = f"Noise: discrete {option.family.capitalize()}"
     if len(strategy.options) > 1:
         noise = (

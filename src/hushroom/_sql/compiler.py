@@ -23,10 +23,11 @@ from hushroom._plan.fingerprint import fingerprint
 from hushroom._plan.nodes import Filter, Named, Release, SortKey
 from hushroom._plan.query import Query
 from hushroom._plan.schema import Schema
-from hushroom._plan.types import INTEGER
+from hushroom._plan.types import INTEGER, Value
 from hushroom._sql.aggregates import Aggregates
 from hushroom._sql.binder import Binder, is_aggregate
 from hushroom._sql.coercion import Coercion, Evaluate, call
+from hushroom._sql.constraints import allowed_values
 from hushroom._sql.joins import Joiner, bind_from
 from hushroom._sql.keys import KeyLister
 from hushroom._sql.scope import PEOPLE, Scope
@@ -39,9 +40,15 @@ _Bind = Callable[[Binder, exp.Expr], Expression]
 _CLAUSES = ("expressions", "where", "group", "having", "order", "limit", "offset")
 
 
-def compile_query(source: Source, schema: Schema, unit: str, evaluate: Evaluate) -> Query:
+def compile_query(
+    source: Source,
+    schema: Schema,
+    unit: str,
+    evaluate: Evaluate,
+    partition_by: tuple[str, str] | None = None,
+) -> Query:
     """`evaluate` runs plans over public data. `unit` is the dataset's word for a person."""
-    return _Compiler(source, schema, unit, Coercion(evaluate)).compile()
+    return _Compiler(source, schema, unit, Coercion(evaluate)).compile(partition_by)
 
 
 @dataclass(frozen=True)
@@ -63,7 +70,7 @@ class _Compiler:
         self._max_rows = self._declared_rows()
         self._aggregates = Aggregates(self._binder("another aggregate"), self._max_rows)
 
-    def compile(self) -> Query:
+    def compile(self, partition_by: tuple[str, str] | None) -> Query:
         source = self._source
         items, where, group, having, order, limit, offset = source.take(
             source.select, *_CLAUSES, ignoring=("from_", "joins")
@@ -95,6 +102,7 @@ class _Compiler:
             self._row_count(limit),
             self._row_count(offset) or 0,
             (*notes, *self._aggregates.notes),
+            self._partitions(partition_by, condition) if partition_by else None,
         )
 
     def _binder(self, clause: str) -> Binder:
@@ -257,8 +265,7 @@ class _Compiler:
             if isinstance(key, Column) and (only := self._declared_only(key)) is not None:
                 conditions.append(only)
                 declared.add(self._scope.origin(key)[1].name)
-        joined = [part for s in self._steps if s.kind == "inner" for part in conjuncts(s.condition)]
-        lister = KeyLister(self._scope, self._types, conditions + joined)
+        lister = KeyLister(self._scope, self._types, conditions + self._inner_conditions())
         public_keys, trusted = lister.list([key.expression for key in keys]) or (None, frozenset())
 
         limits = [self._max_rows, None if public_keys is None else max(1, len(public_keys))]
@@ -282,6 +289,21 @@ class _Compiler:
             f"Groups follow from the declared values of {name}. Rows with another are left out."
             for name in sorted(declared | trusted)
         ]
+
+    def _inner_conditions(self) -> list[Expression]:
+        inner = (step for step in self._steps if step.kind == "inner")
+        return [part for step in inner for part in conjuncts(step.condition)]
+
+    def _partitions(self, by: tuple[str, str], where: Expression) -> tuple[Value, ...] | None:
+        """Joined rows have one owner, so a condition on any one scan confines them all."""
+        conditions = conjuncts(where) + self._inner_conditions()
+        for entry in self._scope.entries:
+            column = entry.table.column(by[1]) if entry.table.name == by[0] else None
+            if column and (
+                values := allowed_values(entry.scan.column(column), conditions, self._types)
+            ):
+                return tuple(sorted(values, key=str))
+        return None
 
     def _declared_only(self, key: Column) -> Expression | None:
         entry, column = self._scope.origin(key)

@@ -1,14 +1,15 @@
 """An answer, and the forms that it can take."""
 
-import datetime as dt
 import importlib
 from dataclasses import asdict, dataclass, field
-from decimal import Decimal
 from typing import Any
 
 from hushroom._errors import InputError
+from hushroom._gate.gate import Outcome
+from hushroom._ledger.charging import alerts
 from hushroom._plan.types import Type
-from hushroom._workspace.budget import Budget
+from hushroom._results.content import Content, plain
+from hushroom._workspace.budget import Budget, budget_of
 
 _ARROW_TYPES = {
     "boolean": "bool",
@@ -33,7 +34,8 @@ class Answer:
     """A private answer.
 
     `intervals` has the shape of `rows`: a 95% (low, high) for each noisy number, and
-    None for keys, text and NULL. `notes` says what was withheld or bounded.
+    None for keys, text and NULL. `notes` says what was withheld or bounded. `receipt`
+    proves that the answer is in the log, as entry number `entry`.
     """
 
     columns: list[str]
@@ -42,8 +44,10 @@ class Answer:
     charge: Charge
     budget: Budget
     replayed: bool
-    receipt: str
+    receipt: str = field(repr=False)
     notes: list[str]
+    entry: int
+    computed_at: str
     _types: tuple[Type, ...] = field(repr=False)
 
     def to_dict(self) -> dict[str, Any]:
@@ -57,6 +61,8 @@ class Answer:
             "replayed": self.replayed,
             "receipt": self.receipt,
             "notes": self.notes,
+            "entry": self.entry,
+            "computed_at": self.computed_at,
         }
 
     def to_arrow(self) -> Any:
@@ -77,13 +83,33 @@ class Answer:
         return pandas.DataFrame.from_records(self.rows, columns=self.columns, coerce_float=True)
 
 
-def plain(value: Any) -> Any:
-    """`value` in the types that JSON has."""
-    if isinstance(value, list | tuple):
-        return [plain(each) for each in value]
-    if isinstance(value, Decimal):
-        return int(value) if value.as_tuple().exponent == 0 else float(value)
-    return value.isoformat() if isinstance(value, dt.date) else value
+def answer_of(content: Content, outcome: Outcome, replayed: bool) -> Answer:
+    """Add to an answer's content what the log knows about it."""
+    first, standing = outcome.first, outcome.standing
+    notes = list(content.notes)
+    if replayed:
+        when = first["time"].replace("T", " ").removesuffix("+00:00")
+        older = ", which is not the latest" * (
+            first["data_version"] != standing.account.data_version
+        )
+        notes.insert(
+            0,
+            f"Stored answer, computed at {when} UTC on data version "
+            f"{first['data_version']}{older}. It cost nothing.",
+        )
+    return Answer(
+        content.columns,
+        content.rows,
+        content.intervals,
+        Charge(**outcome.entry["charge"]),
+        budget_of(standing),
+        replayed,
+        outcome.receipt,
+        notes + [f"Alert: {each}" for each in alerts(standing).values()],
+        outcome.entry["entry"],
+        first["time"],
+        content.types,
+    )
 
 
 def _optional(module: str) -> Any:

@@ -19,6 +19,7 @@ class Explanation:
     charge: Charge
     budget: Budget
     affordable: bool
+    replayed: bool
     noise: str
     groups: int | None
     threshold: int

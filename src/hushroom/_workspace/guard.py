@@ -7,22 +7,18 @@ from hushroom._errors import Error, InternalError, Refused
 
 
 @contextmanager
-def guarded(before_charge: bool = False) -> Iterator[None]:
-    """With `before_charge`, the hint also says that the request cost nothing."""
+def guarded() -> Iterator[None]:
     try:
-        try:
-            yield
-        except RecursionError:
-            message = "the query is nested too deeply"
-            raise Refused(message, "simplify it.", code="too_large") from None
-        except OSError as error:
-            message = f"a file could not be used: {error.strerror}"
-            hint = "check the disk's free space and the workspace's permissions."
-            raise InternalError(message, hint, code="io_failed") from error
-    except Error as error:
-        if before_charge:
-            error.hint = f"{error.hint} Nothing was charged.".strip()
+        yield
+    except Error:
         raise
+    except RecursionError:
+        raise Refused("the query is nested too deeply", "simplify it.", code="too_large") from None
+    except OSError as error:
+        hint = "check the disk's free space and the workspace's permissions."
+        raise InternalError(
+            f"a file could not be used: {error.strerror}", hint, code="io_failed"
+        ) from error
     except Exception as error:
         message = f"Hushroom failed unexpectedly ({type(error).__name__})"
         raise InternalError(message, "please report this, with the request.") from error

@@ -1,87 +1,199 @@
 """Takes one query from its text to an explanation or an answer."""
 
-from dataclasses import dataclass
+from collections.abc import Iterator
+from contextlib import contextmanager
+from dataclasses import dataclass, replace
+from fractions import Fraction
+from typing import cast
 
+from hushroom._catalog.catalog import Dataset
+from hushroom._errors import InputError, suggest
 from hushroom._gate.gate import Gate
-from hushroom._gate.strategy import Strategy, Terms
-from hushroom._ledger.ledger import Ledger
+from hushroom._gate.partitions import Confinement, confine
+from hushroom._gate.released import Released
+from hushroom._gate.request import Request, recording_failure
+from hushroom._gate.strategy import NoiseChoice, Terms
 from hushroom._plan.nodes import tables_in
 from hushroom._plan.query import Query
 from hushroom._privacy.mechanisms import basic_cost
 from hushroom._results import forecast, rows
+from hushroom._results.content import Content
 from hushroom._results.notes import notes_on
 from hushroom._sql.compiler import compile_query
+from hushroom._sql.scope import choose_dataset, table_nodes
 from hushroom._sql.source import Source
-from hushroom._workspace.answer import Answer, Charge
+from hushroom._workspace import webhook
+from hushroom._workspace.answer import Answer, Charge, answer_of
 from hushroom._workspace.budget import budget_of
+from hushroom._workspace.context import Context
 from hushroom._workspace.explanation import Explanation
 from hushroom._workspace.guard import guarded
 from hushroom._workspace.tables import Tables
+from hushroom._workspace.terms import Wishes
+
+
+def dataset_for(context: Context, source: Source) -> Dataset:
+    datasets = context.catalog().datasets
+    return datasets[choose_dataset(source, {n: d.settings.tables for n, d in datasets.items()})]
 
 
 @dataclass(frozen=True)
-class Prepared:
-    """A query that has passed every check but the budget's. Nothing has been spent."""
+class Compiled:
+    """A query that is ready for the gate."""
 
     tables: Tables
-    gate: Gate
     query: Query
-    terms: Terms
-    strategy: Strategy
+    confinement: Confinement | None
 
     @classmethod
-    def of(
-        cls, source: Source, tables: Tables, ledger: Ledger, terms: Terms, fresh: bool
-    ) -> "Prepared":
-        dataset = tables.dataset
-        query = compile_query(source, tables.schema, dataset.settings.unit, tables.engine.select)
-        gate = Gate(dataset, tables.schema, tables.engine, ledger)
-        strategy = gate.prepare(query.release, terms, fresh)
-        rows.rehearse(query, tables.engine)
-        return cls(tables, gate, query, terms, strategy)
-
-    @property
-    def _charge(self) -> Charge:
-        epsilon, delta = basic_cost(self.strategy.mechanisms)
-        return Charge(float(epsilon), float(delta))
-
-    def explain(self) -> Explanation:
-        dataset, strategy, charge = self.tables.dataset, self.strategy, self._charge
-        budget = budget_of(dataset, self.gate.ledger)
-        refusal = self.gate.ledger.refusal(
-            dataset.name, dataset.settings.policy, strategy.mechanisms
+    def of(cls, source: Source, tables: Tables) -> "Compiled":
+        tables.require_approved(node.name for node in table_nodes(source))
+        by, unit = tables.partitioning, tables.dataset.settings.unit
+        column = (by.table, by.column) if by else None
+        query = compile_query(source, tables.schema, unit, tables.engine.select, column)
+        if by is None or query.partitions is None:
+            return cls(tables, query, None)
+        release, confinement = confine(query.release, tables.schema, by, query.partitions)
+        note = (
+            f"Charged only to {by.column} {', '.join(confinement.partitions[:12])}"
+            f"{' and more' if confinement.partitions[12:] else ''}. "
+            f"Each {unit} belongs to the one that they were first seen in."
         )
-        cost = f"Cost: ε = {charge.epsilon:g}, δ = {charge.delta:.3g}."
-        listed = strategy.release.public_keys
+        return cls(tables, replace(query, release=release, notes=(*query.notes, note)), confinement)
+
+    def gate(self, context: Context, request: Request, terms: Terms) -> Gate:
+        tables, release = self.tables, self.query.release
+        rows.rehearse(self.query, tables.engine)
+        source = tables.source(tables_in(release))
+        return Gate(
+            context.ledger,
+            tables.standing,
+            tables.schema,
+            tables.engine,
+            source,
+            request,
+            release,
+            terms,
+            self.confinement,
+        )
+
+
+@contextmanager
+def logged(context: Context, request: Request) -> Iterator[None]:
+    """Whatever goes wrong is logged, and any alert goes to the dataset's webhook."""
+    try:
+        with guarded(), recording_failure(context.ledger, request), guarded():
+            yield
+    finally:
+        if request.alerts:
+            address = context.catalog().dataset(request.dataset).settings.webhook
+            webhook.send(address, request.alerts, context.ledger)
+
+
+def ask(context: Context, request: Request, wishes: Wishes) -> Answer:
+    with logged(context, request):
+        compiled = _compile(context, request)
+        terms = wishes.terms(compiled.tables.standing, compiled.query, request.who)
+        return _answer(context, request, compiled, terms)
+
+
+def run_planned(context: Context, request: Request, dataset: str | None) -> Answer:
+    """Run the query that `request.planned` names, on the terms that the plan reserved."""
+    with logged(context, request):
+        catalog, name = context.catalog(), str(request.planned)
+        datasets = catalog.datasets.values() if dataset is None else [catalog.dataset(dataset)]
+        plans = {each.name: context.standing(each).period.plan for each in datasets}
+        having = [each for each, plan in plans.items() if name in plan]
+        if len(having) != 1:
+            known = [each for plan in plans.values() for each in plan]
+            hint = 'the steward adopts a plan with "hushroom plan FILE --adopt".'
+            if having:
+                hint = f"name its dataset: {' or '.join(having)}."
+            elif known:
+                hint = suggest(name, known, "planned queries")
+            raise InputError(
+                f"no single plan for this period has a query {name}", hint, code="unknown_query"
+            )
+        index = plans[having[0]][name].entry
+        with context.ledger.transaction() as log:
+            text, stored = log.text(index), log.entry(index)["terms"]
+        if text is None:
+            raise InputError(
+                f"the text of {name} has been redacted",
+                "adopt the plan again.",
+                code="unknown_query",
+            )
+        request.text = text
+        compiled = _compile(context, request)
+        floor, noise = (
+            compiled.tables.standing.policy.min_cohort,
+            cast(NoiseChoice, stored["noise"]),
+        )
+        terms = Terms(Fraction(stored["epsilon"]), Fraction(stored["delta"]), floor, noise)
+        return _answer(context, request, compiled, terms)
+
+
+def explain(context: Context, request: Request, wishes: Wishes) -> Explanation:
+    with logged(context, request):
+        compiled = _compile(context, request)
+        tables, query = compiled.tables, compiled.query
+        terms = wishes.terms(tables.standing, query, request.who)
+        ahead = compiled.gate(context, request, terms).forecast()
+        strategy, budget = ahead.strategy, budget_of(tables.standing)
+        charge = Charge(*map(float, basic_cost([] if ahead.earlier else strategy.mechanisms)))
+        notes = [
+            f"Cost: ε = {charge.epsilon:g} and δ = {charge.delta:.3g}, where ε = "
+            f"{budget.remaining:.4g} remains."
+        ]
+        if ahead.earlier:
+            notes = [
+                "Cost: nothing. The answer is stored as entry "
+                f"{ahead.earlier.entry['entry']}; a fresh one would go as below."
+            ]
+        if ahead.refusal:
+            notes.append(f"It would be refused: {ahead.refusal.message}.")
+        if ahead.preliminary:
+            notes.append(
+                "That only learns the bounds. The answer's own cost follows "
+                "from them, and is charged next."
+            )
+        else:
+            notes += forecast.in_words(query, strategy, tables.dataset.settings.unit)
+        with context.ledger.transaction() as log:
+            log.append("explanation", request.text, dataset=request.dataset, who=request.who)
+        listed, settled = strategy.release.public_keys, not ahead.preliminary
         return Explanation(
             charge,
             budget,
-            refusal is None,
+            ahead.refusal is None,
+            ahead.earlier is not None,
             " or ".join(option.family for option in strategy.options),
             None if listed is None else len(listed),
-            forecast.threshold(strategy),
-            forecast.parts(self.query, strategy),
-            [
-                cost + (f" It would be refused: {refusal.message}." if refusal else ""),
-                *forecast.in_words(self.query, strategy, dataset.settings.unit),
-            ],
-            self.tables.engine.describe(strategy.release, forecast.statistics(strategy)),
+            forecast.threshold(strategy) if settled else terms.min_cohort,
+            forecast.parts(query, strategy) if settled else [],
+            notes,
+            tables.engine.describe(strategy.release, forecast.statistics(strategy)),
         )
 
-    def answer(self, analyst: str) -> Answer:
-        dataset, query = self.tables.dataset, self.query
-        with guarded(before_charge=True):
-            self.tables.require(tables_in(query.release))
-        released, entry = self.gate.release(self.strategy, self.terms, analyst)
-        found, intervals = rows.finish(query, released, self.tables.engine)
-        return Answer(
-            list(query.names),
-            found,
-            intervals,
-            self._charge,
-            budget_of(dataset, self.gate.ledger),
-            False,
-            str(entry),
-            notes_on(query, released, dataset.settings.unit, self.terms.min_cohort),
-            tuple(each.type for each in query.outputs),
+
+def _compile(context: Context, request: Request) -> Compiled:
+    source = Source(request.text)
+    dataset = dataset_for(context, source)
+    standing = context.standing(dataset)
+    request.dataset = dataset.name
+    return Compiled.of(source, Tables(context, dataset, standing))
+
+
+def _answer(context: Context, request: Request, compiled: Compiled, terms: Terms) -> Answer:
+    tables, query = compiled.tables, compiled.query
+
+    def finish(released: Released) -> Content:
+        notes = notes_on(query, released, tables.dataset.settings.unit, terms.min_cohort)
+        types = tuple(each.type for each in query.outputs)
+        return Content(
+            list(query.names), types, *rows.finish(query, released, tables.engine), notes
         )
+
+    gate = compiled.gate(context, request, terms)
+    content, outcome = gate.answer(lambda: tables.require(tables_in(query.release)), finish)
+    return answer_of(content, outcome, replayed=outcome.entry["replay_of"] is not None)

@@ -1,31 +1,105 @@
 """A dataset's tables, ready to be queried: their schema, their files and their engine."""
 
 from collections.abc import Collection, Iterable
-from pathlib import Path
+from functools import partial
 
 from hushroom._catalog.catalog import Dataset
 from hushroom._catalog.schema import build_schema
-from hushroom._engines.duckdb.database import Database
 from hushroom._engines.duckdb.engine import DuckDBEngine
+from hushroom._errors import Refused, suggest
+from hushroom._gate.partitions import Partitioning
 from hushroom._intake.files import find_files
+from hushroom._intake.pins import Pins
 from hushroom._intake.store import TableStore
+from hushroom._ledger.standing import Standing
+from hushroom._plan.fingerprint import fingerprint
+from hushroom._plan.schema import ColumnSchema, KeyPath, PersonColumn, TableSchema
+from hushroom._workspace.context import Context
+
+# No table in a workspace file can have this name, which is not printable.
+_PINS = "partition\xa0pins"
 
 
 class Tables:
-    def __init__(self, dataset: Dataset, state: Path, database: Database) -> None:
-        self.dataset = dataset
+    def __init__(self, context: Context, dataset: Dataset, standing: Standing) -> None:
+        self.dataset, self.standing = dataset, standing
         self._check_public_files()
-        self.stores = {n: TableStore(dataset, n, state, database) for n in dataset.settings.tables}
-        self.schema = build_schema(dataset, {n: each.columns() for n, each in self.stores.items()})
-        self.engine = DuckDBEngine(database, self.schema, self.rows)
+        settings = dataset.settings.tables
+        self.stores = {n: TableStore(dataset, n, context.state, context.database) for n in settings}
+        self.schema = dict(build_schema(dataset, {n: s.columns() for n, s in self.stores.items()}))
+        self.partitioning: Partitioning | None = None
+        self.pins: Pins | None = None
+        if standing.policy.partition_by is not None:
+            self._partition(context, standing.policy.partition_by)
+        self.engine = DuckDBEngine(context.database, self.schema, self.rows)
+
+    def source(self, tables: Iterable[str]) -> str:
+        """A name for these tables of these people, under which releases are stored."""
+        paths = {name: each.path for name, each in self.dataset.settings.tables.items()}
+        described = [(self.schema[name], paths.get(name)) for name in sorted(tables)]
+        return fingerprint(self.standing.governed.account, described)
 
     def rows(self, table: str, columns: Collection[str]) -> str:
+        if table == _PINS and self.pins and self.partitioning:
+            used = [self.pins.person.name, self.pins.partition.name]
+            return self.pins.rows(self.rows(self.partitioning.table, used))
         return self.stores[table].rows(self.schema[table], columns)
 
     def require(self, tables: Iterable[str]) -> None:
         """Find a missing or damaged file before the charge."""
         for table in sorted(tables):
-            self.stores[table].require()
+            if table == _PINS and self.pins and self.partitioning:
+                self.pins.require(self.standing.period.partitioning == self.partitioning.name)
+            else:
+                self.stores[table].require()
+
+    def require_approved(self, names: Iterable[str]) -> None:
+        """A change to whose rows a table holds can lift all protection, so it waits too."""
+        waiting = {each.lower() for each in self.standing.governed.waiting.get("tables", ())}
+        for name in names:
+            table: TableSchema | None = next(
+                t for t in self.schema.values() if t.name.lower() == name.lower()
+            )
+            while table is not None:
+                if table.name.lower() in waiting:
+                    raise Refused(
+                        f"the table {table.name} is new or changed, and waits "
+                        "for the privacy officer",
+                        f'have {self.standing.policy.officer} run "hushroom policy approve".',
+                        code="awaits_approval",
+                    )
+                path = table.ownership
+                table = self.schema[path.table] if isinstance(path, KeyPath) else None
+
+    def _partition(self, context: Context, setting: str) -> None:
+        options = {
+            f"{table.name}.{column.name}": (table, person, column)
+            for table in self.schema.values()
+            if isinstance(table.ownership, PersonColumn)
+            if (person := table.column(table.ownership.column))
+            for column in table.columns
+            if column != person and column.type.kind in ("text", "integer", "boolean", "date")
+        }
+        found = [
+            v for name, v in options.items() if setting.lower() in (name.lower(), v[2].name.lower())
+        ]
+        if len(found) != 1:
+            raise self.dataset.policy_error(
+                "partition_by",
+                "partition_by must name one text, integer, boolean or date column, "
+                "in a table that has a person column",
+                f"write TABLE.COLUMN; {suggest(setting, options, 'choices')}",
+            )
+        table, person, column = found[0]
+        kinds = [(each.name.lower(), each.type) for each in (person, column)]
+        name = fingerprint(self.standing.governed.account, table.name.lower(), kinds)[:24]
+        self.partitioning = Partitioning(name, table.name, column.name, _PINS)
+        path = context.state / "partitions" / f"{name}.parquet"
+        self.pins = Pins(
+            path, person, column, context.database, partial(context.ledger.lock, "pins")
+        )
+        columns = (ColumnSchema("person", person.type), ColumnSchema("partition", column.type))
+        self.schema[_PINS] = TableSchema(_PINS, PersonColumn("person"), columns)
 
     def _check_public_files(self) -> None:
         """A loose pattern on a public table must not publish a private table's file."""

@@ -1,12 +1,15 @@
-"""Turns a caller's ε, δ or preset into exact terms."""
+"""Turns a caller's ε, δ, preset or wanted error into exact terms."""
 
+from dataclasses import dataclass
 from decimal import Decimal, InvalidOperation
 from fractions import Fraction
 from typing import TypeAlias, cast, get_args
 
 from hushroom._catalog.policy import DEFAULT_PRESET, MAX_EPSILON, MIN_DELTA, MIN_EPSILON, Policy
 from hushroom._errors import InputError, Refused, suggest
-from hushroom._gate.strategy import NoiseChoice, Terms
+from hushroom._gate.strategy import NoiseChoice, Terms, Within
+from hushroom._ledger.standing import Standing
+from hushroom._plan.query import Query
 
 Number: TypeAlias = float | int | str | Decimal
 
@@ -24,28 +27,50 @@ def exact(name: str, value: Number, lowest: Decimal, highest: Decimal) -> Fracti
     )
 
 
-def terms_for(
-    policy: Policy, epsilon: Number | None, preset: str | None, delta: Number | None, noise: str
-) -> Terms:
-    if epsilon is not None and preset is not None:
-        raise InputError("both an ε and a preset were given", "give one of them.")
-    if epsilon is None:
-        name = DEFAULT_PRESET if preset is None else str(preset)
-        if name not in policy.all_presets:
+@dataclass(frozen=True)
+class Wishes:
+    """How a caller wants a query to be answered, as they wrote it."""
+
+    epsilon: Number | None = None
+    preset: str | None = None
+    within: Number | None = None
+    delta: Number | None = None
+    noise: str = "auto"
+
+    def terms(self, standing: Standing, query: Query, who: str) -> Terms:
+        policy, choices = standing.policy, get_args(NoiseChoice)
+        if sum(each is not None for each in (self.epsilon, self.preset, self.within)) > 1:
             raise InputError(
-                f"there is no preset {name}", suggest(name, policy.all_presets, "presets")
+                "more than one of ε, a preset and an error was given", "give one of them."
             )
-        epsilon = policy.all_presets[name]
-    if noise not in get_args(NoiseChoice):
-        raise InputError(
-            f"there is no noise {noise}", suggest(str(noise), get_args(NoiseChoice), "choices")
+        if self.noise not in choices:
+            raise InputError(
+                f"there is no noise {self.noise}", suggest(str(self.noise), choices, "choices")
+            )
+        preset = DEFAULT_PRESET if self.preset is None else str(self.preset)
+        if preset not in policy.presets:
+            raise InputError(
+                f"there is no preset {preset}", suggest(preset, policy.presets, "presets")
+            )
+        given = policy.presets[preset] if self.epsilon is None else self.epsilon
+        epsilon, within = exact("epsilon", given, MIN_EPSILON, MAX_EPSILON), None
+        if self.within is not None:
+            within = within_for(query, exact("within", self.within, MIN_EPSILON, MAX_EPSILON))
+            epsilon = max(Fraction(MIN_EPSILON), min(epsilon / 2, standing.query_cap(who)[0]))
+        noise = cast(NoiseChoice, self.noise)
+        return Terms(epsilon, _delta(policy, self.delta), policy.min_cohort, noise, within)
+
+
+def within_for(query: Query, error: Fraction) -> Within:
+    measures = query.plain_measures()
+    if not measures:
+        raise Refused(
+            "an interval can be promised only for a COUNT or SUM that is shown as it is",
+            "the error of an average or a ratio depends on the data. Ask for its sum and count, "
+            "or give an ε.",
+            code="unsupported",
         )
-    return Terms(
-        exact("epsilon", epsilon, MIN_EPSILON, MAX_EPSILON),
-        _delta(policy, delta),
-        policy.min_cohort,
-        cast(NoiseChoice, noise),
-    )
+    return Within(error, measures)
 
 
 def _delta(policy: Policy, delta: Number | None) -> Fraction:

@@ -1,43 +1,49 @@
 """The workspace: a folder with `hushroom.yaml`, and everything that can be asked of it."""
 
 import os
+from collections.abc import Sequence
 from pathlib import Path
 from typing import Self
 
-from hushroom._catalog.catalog import FILE_NAME, Catalog, load_catalog
-from hushroom._engines.duckdb.database import Database
+from hushroom._catalog.catalog import FILE_NAME
 from hushroom._errors import InputError
-from hushroom._ledger.ledger import Ledger
-from hushroom._sql.scope import choose_dataset
-from hushroom._sql.source import Source
+from hushroom._gate.request import Request
+from hushroom._ledger import charging, governance
+from hushroom._workspace import planning, publishing, querying
 from hushroom._workspace.answer import Answer
+from hushroom._workspace.auditing import AuditLog
 from hushroom._workspace.budget import Budget, budget_of
+from hushroom._workspace.context import Context, who
 from hushroom._workspace.explanation import Explanation
 from hushroom._workspace.guard import guarded
 from hushroom._workspace.inspection import TableReport, inspect_tables
-from hushroom._workspace.querying import Prepared
-from hushroom._workspace.state import prepare_state
+from hushroom._workspace.planning import Plan
+from hushroom._workspace.policies import PolicyRecord
 from hushroom._workspace.tables import Tables
-from hushroom._workspace.terms import Number, terms_for
+from hushroom._workspace.terms import Number, Wishes
 
 
 class Workspace:
-    """Made by `hushroom.open`. It acts with the steward's rights, and threads may share it."""
+    """Made by `hushroom.open`. It acts with the steward's rights, and threads may share it.
+
+    A dataset's name may be left out where there is only one. `analyst` and `by` give the
+    name for the log and for allotments, and are taken on trust.
+    """
 
     def __init__(self, path: str | os.PathLike[str]) -> None:
         root = Path(path).expanduser().resolve()
-        self._root = root.parent if root.name == FILE_NAME else root
-        self._loaded: tuple[bytes, Catalog] | None = None
         with guarded():
-            self._catalog()
-            self._state = prepare_state(self._root)
-        self._database = Database(self._state / "scratch")
-        self._ledger = Ledger(self._state / "ledger.sqlite")
+            self._context = Context(root.parent if root.name == FILE_NAME else root)
 
     @property
     def datasets(self) -> list[str]:
         """The names of the datasets."""
-        return list(self._catalog().datasets)
+        return list(self._context.catalog().datasets)
+
+    @property
+    def log(self) -> AuditLog:
+        """The signed record of every request and decision."""
+        return AuditLog(self._context)
 
     def query(
         self,
@@ -45,21 +51,22 @@ class Workspace:
         *,
         epsilon: Number | None = None,
         preset: str | None = None,
+        within: Number | None = None,
         delta: Number | None = None,
         noise: str = "auto",
         fresh: bool = False,
         analyst: str | None = None,
+        request_id: str | None = None,
     ) -> Answer:
         """Answer `sql` with differential privacy, and charge the dataset's budget.
 
-        `epsilon` is the cost of the whole query; without it, `preset` or else "balanced"
-        gives one. `noise` may insist on "laplace" or "gaussian". With `fresh`, nothing
-        from an earlier release is reused. `analyst` is the name to record.
+        `epsilon` is the cost of the whole query. In its place, give a `preset`, or `within`
+        for the cheapest charge whose 95% intervals are that narrow. A query that was
+        answered before is free, unless it is `fresh`. A retry with the same `request_id`
+        is never charged again.
         """
-        with guarded(before_charge=True):
-            prepared = self._prepare(sql, epsilon, preset, delta, noise, fresh)
-        with guarded():
-            return prepared.answer(analyst or "steward")
+        request = _request(sql, analyst, fresh, request_id)
+        return querying.ask(self._context, request, Wishes(epsilon, preset, within, delta, noise))
 
     def explain(
         self,
@@ -67,37 +74,106 @@ class Workspace:
         *,
         epsilon: Number | None = None,
         preset: str | None = None,
+        within: Number | None = None,
         delta: Number | None = None,
         noise: str = "auto",
         fresh: bool = False,
         analyst: str | None = None,
     ) -> Explanation:
         """What `query` would cost and give, with no charge and from public facts alone."""
+        request = _request(sql, analyst, fresh, None)
+        return querying.explain(
+            self._context, request, Wishes(epsilon, preset, within, delta, noise)
+        )
+
+    def publish(
+        self,
+        sql: str,
+        *,
+        name: str,
+        to: Sequence[str],
+        epsilon: Number | None = None,
+        preset: str | None = None,
+        within: Number | None = None,
+        delta: Number | None = None,
+        noise: str = "auto",
+        fresh: bool = False,
+        analyst: str | None = None,
+    ) -> Answer:
+        """Answer once, and let each of `to` read that answer by `name` for free."""
+        request, wishes = (
+            _request(sql, analyst, fresh, None),
+            Wishes(epsilon, preset, within, delta, noise),
+        )
         with guarded():
-            return self._prepare(sql, epsilon, preset, delta, noise, fresh).explain()
+            return publishing.publish(self._context, request, wishes, name, to)
+
+    def answer(self, reference: int | str, *, analyst: str | None = None) -> Answer:
+        """Read a stored answer for free, by its published name, entry number or receipt."""
+        return publishing.read(self._context, reference, who(analyst))
+
+    def plan(
+        self, file: str | os.PathLike[str], *, adopt: bool = False, by: str | None = None
+    ) -> Plan:
+        """Fit the queries in `file` into the budget. With `adopt`, reserve their cost."""
+        with guarded():
+            return planning.plan(self._context, Path(file), who(by) if adopt else None)
+
+    def drop_plan(self, dataset: str | None = None, *, by: str | None = None) -> None:
+        """Free what the adopted plan has not used."""
+        with guarded():
+            declared = self._context.declared(self._context.catalog().dataset(dataset))
+            with self._context.ledger.transaction() as log:
+                governance.synchronise(log, declared)
+                charging.reserve(log, declared.name, who(by), {})
+
+    def run(
+        self,
+        name: str,
+        *,
+        dataset: str | None = None,
+        fresh: bool = False,
+        analyst: str | None = None,
+        request_id: str | None = None,
+    ) -> Answer:
+        """Run a query of the adopted plan. It uses up a run only if it is computed anew."""
+        request = _request(name, analyst, fresh, request_id)
+        request.planned = name
+        return querying.run_planned(self._context, request, dataset)
 
     def budget(self, dataset: str | None = None) -> Budget:
-        """What is spent and left. The name may be left out where there is one dataset."""
+        """What is spent and left."""
         with guarded():
-            return budget_of(self._catalog().dataset(dataset), self._ledger)
+            return budget_of(self._context.standing(self._context.catalog().dataset(dataset)))
+
+    def policy(self, dataset: str | None = None) -> PolicyRecord:
+        """The policy in force, and the decisions that can be recorded about it."""
+        return PolicyRecord(self._context, dataset)
+
+    def refresh(self, dataset: str | None = None, *, by: str | None = None) -> int:
+        """Declare a new data version and return its number. Queries are then computed anew."""
+        with guarded():
+            declared = self._context.declared(self._context.catalog().dataset(dataset))
+            with self._context.ledger.transaction() as log:
+                version = governance.synchronise(log, declared).account.data_version + 1
+                log.append("refresh", dataset=declared.name, who=who(by), data_version=version)
+            return version
 
     def check(self) -> list[TableReport]:
         """Read every table, and report its types and the rows that are left out.
 
         The figures are exact, and so are for the steward alone.
         """
+        context, reports = self._context, []
         with guarded():
-            return [
-                report
-                for dataset in self._catalog().datasets.values()
-                for report in inspect_tables(
-                    Tables(dataset, self._state, self._database), self._database
-                )
-            ]
+            for dataset in context.catalog().datasets.values():
+                tables = Tables(context, dataset, context.standing(dataset))
+                reports += inspect_tables(tables, context.database)
+        return reports
 
     def close(self) -> None:
         """Free the engine's memory. The workspace can still be used afterwards."""
-        self._database.close()
+        self._context.database.close()
 
     def __enter__(self) -> Self:
         return self
@@ -105,37 +181,13 @@ class Workspace:
     def __exit__(self, *exception: object) -> None:
         self.close()
 
-    def _catalog(self) -> Catalog:
-        """The workspace file as it is now, so that a stricter policy applies at once."""
-        path = self._root / FILE_NAME
-        try:
-            status = path.stat()
-            stamp = repr((status.st_size, status.st_mtime_ns, status.st_ctime_ns)).encode()
-        except OSError:
-            stamp = b""
-        loaded = self._loaded
-        if loaded is None or loaded[0] != stamp:
-            self._loaded = loaded = (stamp, load_catalog(self._root))
-        return loaded[1]
-
-    def _prepare(
-        self,
-        sql: str,
-        epsilon: Number | None,
-        preset: str | None,
-        delta: Number | None,
-        noise: str,
-        fresh: bool,
-    ) -> Prepared:
-        if not isinstance(sql, str):
-            raise InputError("the query is not text", "pass the SQL as a string.", code="bad_sql")
-        source, datasets = Source(sql), self._catalog().datasets
-        name = choose_dataset(source, {n: each.settings.tables for n, each in datasets.items()})
-        terms = terms_for(datasets[name].settings.policy, epsilon, preset, delta, noise)
-        tables = Tables(datasets[name], self._state, self._database)
-        return Prepared.of(source, tables, self._ledger, terms, fresh)
-
 
 def open(path: str | os.PathLike[str] = ".") -> Workspace:
     """Open the workspace in the folder `path`."""
     return Workspace(path)
+
+
+def _request(text: object, analyst: str | None, fresh: bool, identifier: str | None) -> Request:
+    if not isinstance(text, str):
+        raise InputError("the query is not text", "pass it as a string.", code="bad_sql")
+    return Request(who(analyst), text, fresh, None if identifier is None else str(identifier))

@@ -1,0 +1,177 @@
+"""`log`: the signed record of everything."""
+
+import json
+import os
+from pathlib import Path
+from typing import Annotated, Any
+
+import typer
+
+import hushroom
+from hushroom._cli import files, options
+from hushroom._cli.options import Format
+from hushroom._cli.terminal import confirm, say, show_table
+from hushroom._errors import InputError
+
+app = options.group("Read, export and verify the signed log.")
+
+_TEXT_WIDTH = 60
+
+
+@app.command()
+def show(
+    context: typer.Context,
+    last: Annotated[
+        int | None, typer.Option(metavar="N", min=1, help="Only the latest N entries.")
+    ] = None,
+    format_: options.FormatOption = Format.TABLE,
+) -> None:
+    """List the entries, oldest first."""
+    entries = options.workspace(context).log.entries(last)
+    if not files.printed(format_, {"entries": entries}, entries):
+        show_table(
+            ["entry", "time (UTC)", "dataset", "who", "what", "text"],
+            map(_row, entries),
+            right=[True],
+        )
+
+
+def _row(entry: dict[str, Any]) -> list[str]:
+    text = " ".join(entry.get("text", "(redacted)" if "text_hash" in entry else "").split())
+    return [
+        str(entry["entry"]),
+        entry["time"][:19].replace("T", " "),
+        entry.get("dataset") or "",
+        entry.get("who") or "",
+        f"{entry['kind']} {_detail(entry)}".strip(),
+        text if len(text) <= _TEXT_WIDTH else text[: _TEXT_WIDTH - 1] + "…",
+    ]
+
+
+def _detail(entry: dict[str, Any]) -> str:
+    match entry:
+        case {"kind": "charge", "epsilon": epsilon}:
+            return f"ε = {epsilon:g}"
+        case {"kind": "answer", "replay_of": int(first)} | {"kind": "reading", "answer": first}:
+            return f"from entry {first}"
+        case {"kind": "policy", "changed": None}:
+            return "first seen"
+        case {"kind": "policy", "changed": changed, "waiting": waiting}:
+            return ", ".join([*changed, *(f"{name} waits" for name in waiting)])
+        case {"kind": "period", "continues": True}:
+            return "reopened"
+        case {"kind": "acceptance", "posterior": posterior, "waiting": waiting}:
+            return f"of {posterior:.3g}" + (" waits" if waiting else "")
+        case {"kind": "reservation", "name": None}:
+            return "cleared"
+        case {"kind": "webhook", "delivered": delivered}:
+            return "delivered" if delivered else "failed"
+        case (
+            {"code": word}
+            | {"alert": word}
+            | {"name": word}
+            | {"kind": "refresh", "data_version": word}
+        ):
+            return str(word)
+    return ""
+
+
+@app.command()
+def verify(
+    context: typer.Context,
+    file: Annotated[
+        Path | None,
+        typer.Argument(help="An export, answer or signed policy. Left out, the workspace's log."),
+    ] = None,
+    checkpoint: Annotated[
+        list[Path] | None, typer.Option(metavar="FILE", help="A kept checkpoint, answer or export.")
+    ] = None,
+    key: Annotated[
+        Path | None, typer.Option(metavar="FILE", help="Public keys that you trust.")
+    ] = None,
+    format_: options.FormatOption = Format.TABLE,
+) -> None:
+    """Check the log, and exit with 5 if it does not hold."""
+    if file is None:
+        result = options.workspace(context).log.verify(checkpoints=checkpoint or (), key=key)
+    else:
+        result = hushroom.verify(file, checkpoints=checkpoint or (), key=key)
+    if not files.printed(format_, result.to_dict()):
+        say(
+            f"The {result.kind} verifies: log {result.log[:16]} at {result.entries:,} "
+            f"entries, key {result.key[:16]}."
+        )
+        if file is not None and not result.trusted:
+            say(
+                "note: anyone can make a key. Give --key to check who signed this.",
+                "dim",
+                aside=True,
+            )
+
+
+@app.command()
+def export(
+    context: typer.Context, output: options.Output = None, format_: options.JsonOnly = Format.JSON
+) -> None:
+    """Give the whole log as JSON that verifies with no workspace."""
+    exported = options.workspace(context).log.export()
+    entries = ",\n".join(json.dumps(each) for each in exported.pop("entries"))
+    files.save(f'{json.dumps(exported)[:-1]}, "entries": [\n{entries}\n]}}\n', output)
+
+
+@app.command()
+def checkpoint(
+    context: typer.Context, output: options.Output = None, format_: options.JsonOnly = Format.JSON
+) -> None:
+    """Give the log's signed head, to keep somewhere else."""
+    files.save(files.json_text(options.workspace(context).log.checkpoint()), output)
+
+
+@app.command()
+def redact(
+    context: typer.Context,
+    words: Annotated[str, typer.Argument(help="A name, for example.")],
+    by: options.As = None,
+    format_: options.FormatOption = Format.TABLE,
+) -> None:
+    """Erase every logged text that holds some words."""
+    confirm("Erase those texts and their stored answers for good?")
+    entries = options.workspace(context).log.redact(words, by=by)
+    if not files.printed(format_, {"entries": entries}):
+        say(f"Texts erased: {len(entries):,}.")
+
+
+@app.command()
+def keys(
+    context: typer.Context,
+    private: Annotated[
+        bool, typer.Option("--private", help="Back up the signing key to a new file.")
+    ] = False,
+    output: options.Output = None,
+    format_: options.FormatOption = Format.TABLE,
+) -> None:
+    """Give the log's public keys as PEM."""
+    log = options.workspace(context).log
+    if not private:
+        if output or not files.printed(format_, {"keys": log.public_keys()}):
+            files.save(log.public_keys(), output)
+        return
+    if output is None:
+        raise InputError("the signing key is never printed", "give --output and a new file's name.")
+    pem = log.private_key()
+    try:
+        with os.fdopen(os.open(output, os.O_WRONLY | os.O_CREAT | os.O_EXCL, 0o600), "w") as file:
+            file.write(pem)
+    except OSError as error:
+        raise InputError(f"cannot create {output}: {error.strerror}", "name a new file.") from None
+    say(f"Wrote {output}. Whoever has it can sign as this log.", aside=True)
+
+
+@app.command()
+def rotate(
+    context: typer.Context, by: options.As = None, format_: options.FormatOption = Format.TABLE
+) -> None:
+    """Sign with a new key from now on."""
+    key = options.workspace(context).log.rotate_key(by=by)
+    if not files.printed(format_, {"key": key}):
+        say(f"The log has a new key. What the old one signed stays valid.\n{key.strip()}")

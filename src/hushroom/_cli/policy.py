@@ -1,0 +1,100 @@
+"""`policy`: the policy in force, and decisions about it."""
+
+import json
+from typing import Annotated, Any
+
+import typer
+
+from hushroom._cli import files, options
+from hushroom._cli.options import Format
+from hushroom._cli.terminal import confirm, say, show_table
+
+app = options.group("Show, publish and approve the policy.")
+
+
+@app.command()
+def show(
+    context: typer.Context,
+    dataset: options.Dataset = None,
+    format_: options.FormatOption = Format.TABLE,
+) -> None:
+    """Show the policy in force, and what waits for approval."""
+    described = options.workspace(context).policy(dataset).show()
+    if not files.printed(format_, described, [described["policy"]]):
+        rows = (
+            [name, "" if value in (None, {}) else files.spelt(value)]
+            for name, value in described["policy"].items()
+        )
+        show_table(["setting", "in force"], rows)
+        _say_waiting(described)
+
+
+@app.command()
+def export(
+    context: typer.Context,
+    dataset: options.Dataset = None,
+    output: options.Output = None,
+    format_: options.JsonOnly = Format.JSON,
+) -> None:
+    """Give the policy in force as signed JSON, for publication."""
+    files.save(
+        json.dumps(options.workspace(context).policy(dataset).export(), indent=2) + "\n", output
+    )
+
+
+@app.command()
+def accept(
+    context: typer.Context,
+    dataset: options.Dataset = None,
+    by: options.As = None,
+    reason: Annotated[str | None, typer.Option(metavar="TEXT", help="Why, for the log.")] = None,
+    format_: options.FormatOption = Format.TABLE,
+) -> None:
+    """Accept the higher risk of one more period."""
+    record = options.workspace(context).policy(dataset)
+    if risk := record.show()["to_accept"]:
+        confirm(f"Accept {_risk(risk)}?")
+    described = record.accept(by=by, reason=reason)
+    if not files.printed(format_, described):
+        if "acceptance" not in described["waiting"]:
+            say(f"Accepted {_risk(described['accepted'])}.")
+        _say_waiting(described)
+
+
+@app.command()
+def approve(
+    context: typer.Context,
+    by: Annotated[str, typer.Option("--as", metavar="NAME", help="The privacy officer.")],
+    dataset: options.Dataset = None,
+    format_: options.FormatOption = Format.TABLE,
+) -> None:
+    """As the privacy officer, approve all that waits."""
+    record = options.workspace(context).policy(dataset)
+    waiting = _listed(record.show()["waiting"])
+    if waiting:
+        confirm(f"{waiting}\nApprove this?")
+    if not files.printed(format_, record.approve(by=by)):
+        say(f"Approved:\n{waiting}")
+
+
+def _risk(risk: dict[str, float]) -> str:
+    return (
+        f"a lifetime ε of {risk['lifetime_epsilon']:g}, with a posterior "
+        f"bound of {risk['posterior']:.3g}"
+    )
+
+
+def _listed(waiting: dict[str, Any]) -> str:
+    return "\n".join(
+        f"  {name}: {_risk(value) if name == 'acceptance' else files.spelt(value)}"
+        for name, value in waiting.items()
+    )
+
+
+def _say_waiting(described: dict[str, Any]) -> None:
+    if described["waiting"]:
+        say(
+            f"Waiting for {described['policy']['officer']} to "
+            f"approve:\n{_listed(described['waiting'])}",
+            "yellow",
+        )

@@ -1,0 +1,159 @@
+"""The log within one transaction: its entries, its tree, and the totals that follow."""
+
+import base64
+import json
+import secrets
+import sqlite3
+from collections.abc import Mapping
+from pathlib import Path
+from typing import Any
+
+from cryptography.hazmat.primitives.asymmetric.ed25519 import Ed25519PrivateKey
+
+from hushroom._errors import VerificationError
+from hushroom._ledger import merkle, periods, signing
+from hushroom._ledger.shelf import Shelf
+from hushroom._ledger.signing import Json, canonical, digest, is_signed
+from hushroom._ledger.state import State, apply
+from hushroom._ledger.storage import damaged
+
+RECEIPT_PREFIX = "hr1."
+MAX_TEXT = 100_000
+
+
+def text_hash(salt: str, text: str) -> str:
+    """The salt keeps a redacted text from being guessed."""
+    return digest([salt, text])
+
+
+class Log:
+    """Opening checks the head, so that edited totals or a lost tail stop every query at once."""
+
+    def __init__(self, db: sqlite3.Connection, folder: Path) -> None:
+        self.now = periods.now()
+        self.state = State()
+        self.shelf = Shelf(db)
+        self.checkpoint: Json = {}
+        self.size = 0
+        self.db, self._folder = db, folder
+
+    @classmethod
+    def begin(cls, db: sqlite3.Connection, folder: Path) -> None:
+        """Write a new log's first entry, which names its key."""
+        log = cls(db, folder)
+        log.append("key", key=signing.public_key(signing.create_key(folder)), handover=None)
+        log.seal()
+
+    @classmethod
+    def open(cls, db: sqlite3.Connection, folder: Path, witnessed: Any) -> "Log":
+        log = cls(db, folder)
+        try:
+            ((checkpoint, totals, seal),) = db.execute("SELECT checkpoint, totals, seal FROM head")
+            log.checkpoint, sealed = json.loads(checkpoint), json.loads(seal)
+            log.state = State.model_validate_json(totals)
+        except (ValueError, TypeError):
+            raise damaged("its totals cannot be read") from None
+        signed = is_signed(log.checkpoint, "checkpoint") and is_signed(sealed, "seal")
+        if not signed or not log.checkpoint["key"] == sealed["key"] == log.state.key:
+            raise damaged("its checkpoint is not signed by its key")
+        if sealed["of"] != digest([log.checkpoint, totals]):
+            raise damaged("its totals have been changed")
+        log.size = log.checkpoint["size"]
+        last = db.execute("SELECT entry, body FROM entries ORDER BY entry DESC LIMIT 1").fetchone()
+        if not last or last[0] != log.size - 1 or log.root(log.size) != log.checkpoint["root"]:
+            raise damaged("its entries do not match its checkpoint")
+        log.entry(log.size - 1)
+        if is_signed(witnessed, "checkpoint") and not log.extends(witnessed):
+            raise VerificationError(
+                "the ledger has been rolled back or replaced: it had "
+                f"{witnessed['size']:,} entries "
+                f"that it no longer starts with, and now has {log.size:,}",
+                "restore the latest copy. An older one has forgotten "
+                "charges; docs/log.md says what "
+                "to do if it is the only one left.",
+                code="ledger_rolled_back",
+            )
+        return log
+
+    def append(self, kind: str, text: str | None = None, **fields: object) -> int:
+        """Add an entry and apply it to the totals. Only a salted hash of `text` is in the leaf."""
+        index = self.size
+        entry: Json = {"entry": index, "time": self.now.isoformat(), "kind": kind, **fields}
+        if text is not None:
+            text = text[:MAX_TEXT].encode(errors="backslashreplace").decode()
+            salt = secrets.token_hex(16)
+            entry["text_hash"] = text_hash(salt, text)
+            self.db.execute("INSERT INTO texts VALUES (?, ?, ?)", (index, salt, text))
+        body = canonical(entry)
+        self.db.execute("INSERT INTO entries VALUES (?, ?)", (index, body))
+        nodes = list(merkle.completed_by(index, body.encode(), self._node))
+        self.db.executemany("INSERT INTO nodes VALUES (?, ?, ?)", nodes)
+        apply(self.state, json.loads(body))
+        self.size += 1
+        return index
+
+    def seal(self) -> None:
+        """Sign the tree and the totals as they now stand."""
+        if self.size != self.checkpoint.get("size"):
+            self.checkpoint = self.sign("checkpoint", self.position())
+            totals = self.state.model_dump_json()
+            seal = self.sign("seal", {"of": digest([self.checkpoint, totals])})
+            self.db.execute("DELETE FROM head")
+            row = (canonical(self.checkpoint), totals, canonical(seal))
+            self.db.execute("INSERT INTO head VALUES (?, ?, ?)", row)
+
+    def position(self) -> Json:
+        """Which log this is, and how far it has got. Its first leaf is its name."""
+        return {"log": self.root(1), "size": self.size, "root": self.root(self.size)}
+
+    def sign(self, format_: str, fields: Mapping[str, object]) -> Json:
+        return signing.sign(self.private_key(), format_, {**fields, "time": self.now.isoformat()})
+
+    def private_key(self) -> Ed25519PrivateKey:
+        key = signing.load_key(self._folder, self.state.key)
+        if key is None:
+            raise damaged(
+                f"its key, {signing.key_file(self._folder, self.state.key).name}, is lost"
+            )
+        return key
+
+    def root(self, size: int) -> str:
+        return merkle.root(size, self._node).hex()
+
+    def extends(self, checkpoint: Json) -> bool:
+        size = checkpoint.get("size")
+        return (
+            isinstance(size, int)
+            and 0 < size <= self.size
+            and self.root(size) == checkpoint.get("root")
+        )
+
+    def entry(self, index: int) -> Json:
+        row = self.db.execute("SELECT body FROM entries WHERE entry = ?", (index,)).fetchone()
+        if row is None or merkle.leaf_hash(str(row[0]).encode()) != self._node(0, index):
+            raise damaged(f"entry {index} is missing or has been changed")
+        entry: Json = json.loads(row[0])
+        return entry
+
+    def text(self, index: int) -> str | None:
+        """The text of an entry, or None if it has none or it was redacted."""
+        row = self.db.execute("SELECT salt, text FROM texts WHERE entry = ?", (index,)).fetchone()
+        if row and text_hash(*map(str, row)) != self.entry(index).get("text_hash"):
+            raise damaged(f"the text of entry {index} has been changed")
+        return row[1] if row else None
+
+    def receipt(self, index: int) -> str:
+        """Proof that an entry is in the log, which can be checked without the log."""
+        self.seal()
+        proof = [each.hex() for each in merkle.inclusion_proof(index, self.size, self._node)]
+        receipt = canonical(
+            {"entry": self.entry(index), "proof": proof, "checkpoint": self.checkpoint}
+        )
+        return RECEIPT_PREFIX + base64.urlsafe_b64encode(receipt.encode()).decode().rstrip("=")
+
+    def _node(self, level: int, position: int) -> bytes:
+        query = "SELECT hash FROM nodes WHERE level = ? AND position = ?"
+        row = self.db.execute(query, (level, position)).fetchone()
+        if row is None or not isinstance(row[0], bytes):
+            raise damaged("a part of its tree is missing")
+        return row[0]

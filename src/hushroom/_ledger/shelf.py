@@ -1,0 +1,49 @@
+"""Released values that are kept for reuse, and the names that lead to them."""
+
+import json
+import sqlite3
+from collections.abc import Iterable
+from dataclasses import dataclass
+from typing import Any, Literal, TypeAlias
+
+from hushroom._ledger.signing import canonical
+from hushroom._ledger.storage import damaged
+
+Kind: TypeAlias = Literal["histogram", "release", "answer", "request", "publication"]
+
+
+@dataclass(frozen=True)
+class Item:
+    """`entry` is the log entry whose text the item came from."""
+
+    entry: int
+    body: Any
+
+
+class Shelf:
+    """Privacy: every name is made from public facts, since finding an item is visible."""
+
+    def __init__(self, db: sqlite3.Connection) -> None:
+        self._db = db
+
+    def get(self, kind: Kind, name: str) -> Item | None:
+        query = "SELECT entry, body FROM stored WHERE kind = ? AND name = ?"
+        row = self._db.execute(query, (kind, name)).fetchone()
+        try:
+            return Item(row[0], json.loads(row[1])) if row else None
+        except ValueError:
+            raise damaged(f"a stored {kind} cannot be read") from None
+
+    def put(self, kind: Kind, name: str, entry: int, body: object) -> None:
+        self._db.execute(
+            "REPLACE INTO stored VALUES (?, ?, ?, ?)", (kind, name, entry, canonical(body))
+        )
+
+    def forget(self, entries: Iterable[int]) -> None:
+        """Drop what came from these entries, since it can repeat words of their text."""
+        kinds = "('histogram', 'release', 'answer')"
+        query = (
+            f"DELETE FROM stored WHERE kind IN {kinds} AND entry IN "
+            "(SELECT value FROM json_each(?))"
+        )
+        self._db.execute(query, (json.dumps(list(entries)),))

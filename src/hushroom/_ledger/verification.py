@@ -1,0 +1,175 @@
+"""Checks logs, receipts and signed statements. Nothing here needs a workspace or a secret."""
+
+import base64
+import json
+from collections.abc import Iterable, Iterator
+from contextlib import contextmanager
+from dataclasses import dataclass, field
+from typing import Any
+
+from hushroom._errors import VerificationError
+from hushroom._ledger import merkle
+from hushroom._ledger.log import RECEIPT_PREFIX, text_hash
+from hushroom._ledger.signing import Json, canonical, digest, is_signed
+from hushroom._ledger.state import State, apply
+from hushroom._ledger.upkeep import EXPORT_FORMAT, EXPORT_VERSION, totals
+from hushroom._privacy.filters import Filters
+from hushroom._privacy.mechanisms import basic_cost, from_json
+
+
+def require(holds: object, problem: str) -> None:
+    if not holds:
+        raise VerificationError(problem, "do not rely on it. Ask its keeper for an intact copy.")
+
+
+@contextmanager
+def malformed_as_failure(what: str) -> Iterator[None]:
+    try:
+        yield
+    except (KeyError, TypeError, ValueError, AttributeError, ArithmeticError, RecursionError):
+        require(False, f"{what} is malformed")
+
+
+def answer_hash(answer: Json) -> str:
+    """Over the parts of an answer's JSON that hold released values."""
+    return digest([_as_floats(answer[part]) for part in ("columns", "rows", "intervals")])
+
+
+def _as_floats(value: Any) -> Any:
+    """Some JSON tools write 1.0 as 1, which must not change the hash."""
+    if isinstance(value, list):
+        return [_as_floats(each) for each in value]
+    return int(value) if isinstance(value, float) and value.is_integer() else value
+
+
+@dataclass
+class History:
+    """A log that is rebuilt from its entries alone. `keys` gives each key's first entry."""
+
+    state: State = field(default_factory=State)
+    size: int = 0
+    keys: dict[str, int] = field(default_factory=dict)
+    nodes: dict[tuple[int, int], bytes] = field(default_factory=dict)
+    _textless: set[int] = field(default_factory=set)
+
+    @classmethod
+    def replay(cls, entries: Iterable[Json], checkpoint: Any) -> "History":
+        history = cls()
+        for entry in entries:
+            with malformed_as_failure(f"entry {history.size}"):
+                history._add(entry)
+        require(is_signed(checkpoint, "checkpoint"), "the checkpoint's signature is not valid")
+        signed = checkpoint.get("size")
+        require(
+            signed == history.size,
+            f"{signed} entries were signed for, but there are {history.size}",
+        )
+        history.check_extends(checkpoint, "an entry has been changed since it was signed for")
+        if history._textless:
+            require(False, f"the text of entry {min(history._textless)} is gone, with no redaction")
+        return history
+
+    def root(self, size: int) -> str:
+        return merkle.root(size, lambda level, position: self.nodes[level, position]).hex()
+
+    def check_extends(self, statement: Json, problem: str) -> None:
+        """Check that a signed statement was made about this log, by its key at that time."""
+        size = statement["size"]
+        require(
+            0 < size <= self.size,
+            f"the log has been rolled back: it had {size:,} entries, and has {self.size:,}",
+        )
+        require((self.root(1), self.root(size)) == (statement["log"], statement["root"]), problem)
+        key = [key for key, first in self.keys.items() if first < size][-1]
+        require(key == statement["key"], "a signature is not by the log's key at that time")
+
+    def _add(self, given: Json) -> None:
+        entry, index = {k: v for k, v in given.items() if k not in ("text", "salt")}, self.size
+        require(entry["entry"] == index, f"entry {index} is missing or out of order")
+        if "text" in given or "salt" in given:
+            same = text_hash(given["salt"], given["text"]) == entry["text_hash"]
+            require(same, f"the text of entry {index} has been changed")
+        elif "text_hash" in entry:
+            self._textless.add(index)
+        require(index or entry["kind"] == "key", "the log does not begin with its key")
+        if entry["kind"] == "key":
+            self._change_key(entry)
+        if entry["kind"] == "redaction":
+            self._textless -= set(entry["entries"])
+        apply(self.state, entry)
+        if entry["kind"] == "charge":
+            self._check_charge(entry)
+        leaf = canonical(entry).encode()
+        for level, position, hash_ in merkle.completed_by(index, leaf, lambda *at: self.nodes[at]):
+            self.nodes[level, position] = hash_
+        self.size += 1
+
+    def _change_key(self, entry: Json) -> None:
+        if self.size:
+            handover, problem = (
+                entry["handover"],
+                f"the key of entry {self.size} was not handed over",
+            )
+            require(is_signed(handover, "handover") and entry["key"] not in self.keys, problem)
+            require((handover["to"], handover["size"]) == (entry["key"], self.size), problem)
+            self.check_extends(handover, f"an entry before {self.size} has been changed")
+        self.keys[entry["key"]] = self.size
+
+    def _check_charge(self, entry: Json) -> None:
+        cost = [float(each) for each in basic_cost(from_json(entry["mechanisms"]))]
+        require(cost == [entry["epsilon"], entry["delta"]], f"entry {self.size} misstates its cost")
+        period = self.state.accounts[self.state.datasets[entry["dataset"]].account].period
+        if period is not None:
+            filters = Filters(period.epsilon, period.delta, period.order)
+            names = period.partitions if entry["partitions"] is None else entry["partitions"]
+            borne = [period.shared, *(period.shared + period.partitions[name] for name in names)]
+            require(all(map(filters.readings, borne)), f"entry {self.size} overspends its period")
+
+
+def check_export(export: Json) -> History:
+    with malformed_as_failure("the export"):
+        known = (export["format"], export["version"]) == (EXPORT_FORMAT, EXPORT_VERSION)
+        require(known, "this is not an export that this release can read")
+        history = History.replay(export["entries"], export["checkpoint"])
+        require(export["totals"] == totals(history.state), "the totals disagree with the entries")
+    return history
+
+
+def check_receipt(receipt: str) -> tuple[Json, Json]:
+    """The entry that `receipt` proves to be in a log, and the checkpoint that says so."""
+    with malformed_as_failure("the receipt"):
+        packed = receipt.strip().removeprefix(RECEIPT_PREFIX)
+        raw = base64.urlsafe_b64decode(packed + "=" * (-len(packed) % 4))
+        parts = json.loads(raw)
+        entry, checkpoint = parts["entry"], parts["checkpoint"]
+        require(is_signed(checkpoint, "checkpoint"), "the receipt's signature is not valid")
+        proof = [bytes.fromhex(each) for each in parts["proof"]]
+        root = merkle.root_from_proof(
+            canonical(entry).encode(), entry["entry"], checkpoint["size"], proof
+        )
+        require(root and root.hex() == checkpoint["root"], "the receipt does not prove its entry")
+    return entry, checkpoint
+
+
+def signed_statement(document: Any) -> tuple[str, Json]:
+    """Check anything that someone may have kept, and return what it is and what it pins down.
+
+    That is an answer's JSON, a receipt, a checkpoint, a signed policy or an export.
+    """
+    with malformed_as_failure("the document"):
+        if isinstance(document, str):
+            return "receipt", check_receipt(document)[1]
+        if "receipt" in document:
+            entry, checkpoint = check_receipt(document["receipt"])
+            require(
+                entry["answer_hash"] == answer_hash(document),
+                "this is not the answer in its receipt",
+            )
+            require(entry["charge"] == document["charge"], "this is not the charge in its receipt")
+            return "answer", checkpoint
+        if "entries" in document:
+            check_export(document)
+            return "log", document["checkpoint"]
+        kind = "policy" if "policy" in document else "checkpoint"
+        require(is_signed(document, kind), f"the {kind}'s signature is not valid")
+    return kind, document

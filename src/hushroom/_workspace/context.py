@@ -1,0 +1,94 @@
+"""What every use case needs: the workspace file, the ledger and the engine."""
+
+from pathlib import Path
+
+from hushroom._catalog.catalog import FILE_NAME, Catalog, Dataset, load_catalog
+from hushroom._catalog.policy import fold_name
+from hushroom._engines.duckdb.database import Database
+from hushroom._errors import InputError
+from hushroom._intake.files import find_files
+from hushroom._ledger.governance import Declared, synchronise
+from hushroom._ledger.ledger import Ledger
+from hushroom._ledger.standing import Standing
+from hushroom._plan.fingerprint import fingerprint
+from hushroom._plan.schema import EachRow, KeyPath, PersonColumn, Public
+
+STEWARD = "steward"
+
+
+def who(name: str | None) -> str:
+    """The name to log. The command line and Python take it on trust."""
+    if name is None:
+        return STEWARD
+    try:
+        if isinstance(name, str) and not name.strip().startswith("("):
+            return fold_name(name)
+    except ValueError:
+        pass
+    raise InputError(
+        "this is not a usable name", "use 1 to 200 printable characters, with no bracket first."
+    )
+
+
+class Context:
+    def __init__(self, root: Path) -> None:
+        self.root = root
+        self._loaded: tuple[object, Catalog] | None = None
+        self.catalog()
+        self.state = _prepare_state(root)
+        self.database = Database(self.state / "scratch")
+        self.ledger = Ledger(self.state)
+
+    def catalog(self) -> Catalog:
+        """The workspace file as it is now, so that a stricter policy applies at once."""
+        try:
+            status = (self.root / FILE_NAME).stat()
+            stamp = (status.st_size, status.st_mtime_ns, status.st_ctime_ns)
+        except OSError:
+            stamp = None
+        loaded = self._loaded
+        if loaded is None or loaded[0] != stamp:
+            self._loaded = loaded = (stamp, load_catalog(self.root))
+        return loaded[1]
+
+    def standing(self, dataset: Dataset) -> Standing:
+        """Log any change to the dataset's policy, and say where its budget stands."""
+        declared = self.declared(dataset)
+        with self.ledger.transaction() as log:
+            return synchronise(log, declared)
+
+    def declared(self, dataset: Dataset) -> Declared:
+        tables, files = {}, set()
+        for name, settings in dataset.settings.tables.items():
+            match dataset.ownership(name):
+                case Public():
+                    tables[name] = f"public ({fingerprint(settings.path)[:12]})"
+                    continue
+                case PersonColumn(column):
+                    tables[name] = f"person {column}"
+                case KeyPath(via, parent, key):
+                    tables[name] = f"person via {via} = {parent}.{key}"
+                case EachRow():
+                    tables[name] = "one row per person"
+            files.add(settings.path)
+            for file in find_files(dataset, name):
+                # The second name still holds after the file has been moved or renamed.
+                status = file.stat()
+                files |= {str(file), f"{status.st_ino} {status.st_size} {status.st_mtime_ns}"}
+        return Declared(dataset.name, dataset.settings.policy, tables, sorted(files))
+
+
+def _prepare_state(root: Path) -> Path:
+    """The folder `.hushroom` holds private data, so only its owner may enter."""
+    state = root / ".hushroom"
+    try:
+        if not state.is_dir():
+            state.mkdir(mode=0o700, exist_ok=True)
+            (state / ".gitignore").write_text("*\n", encoding="utf-8")
+    except OSError as error:
+        raise InputError(
+            f"cannot create {state}: {error.strerror}",
+            "Hushroom keeps its ledger there, so the workspace folder must be writable.",
+            code="bad_state",
+        ) from None
+    return state

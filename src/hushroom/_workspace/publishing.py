@@ -1,0 +1,86 @@
+"""Reads stored answers again, and gives one answer to many recipients."""
+
+from collections.abc import Sequence
+
+from hushroom._catalog.policy import checked_name
+from hushroom._errors import InputError, Refused
+from hushroom._gate.gate import Outcome
+from hushroom._gate.request import Request
+from hushroom._ledger.log import RECEIPT_PREFIX, Log
+from hushroom._ledger.standing import Standing
+from hushroom._ledger.storage import damaged
+from hushroom._ledger.verification import check_receipt
+from hushroom._results.content import Content
+from hushroom._workspace.answer import Answer, answer_of
+from hushroom._workspace.context import STEWARD, Context, who
+from hushroom._workspace.querying import ask, logged
+from hushroom._workspace.terms import Wishes
+
+
+def publish(
+    context: Context, request: Request, wishes: Wishes, name: str, to: Sequence[str]
+) -> Answer:
+    """Publishing under a name that is in use moves the name to the new answer."""
+    recipients = sorted({who(each) for each in ([to] if isinstance(to, str) else to)})
+    if not recipients:
+        raise InputError("there is nobody to publish to", "name at least one recipient.")
+    try:
+        usable = not checked_name(name).isdecimal() and not name.startswith(RECEIPT_PREFIX)
+    except ValueError:
+        usable = False
+    if not usable:
+        raise InputError("this name cannot be used", "use printable text that is not a number.")
+    answer = ask(context, request, wishes)
+    with context.ledger.transaction() as log:
+        fields = {"name": name, "answer": answer.entry, "recipients": recipients}
+        index = log.append("publication", None, dataset=request.dataset, who=request.who, **fields)
+        log.shelf.put("publication", name, index, None)
+    return answer
+
+
+def read(context: Context, reference: int | str, reader: str) -> Answer:
+    """The steward may read any answer. Others read their own, and what was published to them."""
+    text = str(reference)
+    request = Request(reader, text)
+    with logged(context, request):
+        with context.ledger.transaction() as log:
+            index, readers = _locate(log, text)
+            item = log.shelf.get("answer", str(index))
+            if item is None:
+                hint = (
+                    '"hushroom log show" lists the answers. One whose query was redacted is gone.'
+                )
+                raise InputError(f"entry {index} has no stored answer", hint, code="unknown_answer")
+            given, content = log.entry(index), Content.from_json(item.body)
+            if content.hash() != given["answer_hash"]:
+                raise damaged(f"the stored answer of entry {index} has been changed")
+            standing = Standing.of(log.state, given["dataset"], log.now)
+            groups = [each for each in standing.policy.allotments_of(reader) if each in readers]
+            if reader not in (STEWARD, given["who"], *readers) and not groups:
+                hint = "ask the steward to publish it to you."
+                raise Refused(f"this answer was not given to {reader}", hint, code="not_recipient")
+            reading = log.append(
+                "reading",
+                dataset=given["dataset"],
+                who=reader,
+                answer=index,
+                answer_hash=given["answer_hash"],
+                charge={"epsilon": 0.0, "delta": 0.0},
+            )
+            first = log.entry(given["replay_of"]) if given["replay_of"] is not None else given
+            outcome = Outcome(log.entry(reading), first, log.receipt(reading), standing)
+        return answer_of(content, outcome, replayed=True)
+
+
+def _locate(log: Log, reference: str) -> tuple[int, list[str]]:
+    """The entry of the answer that `reference` means, and who it was published to."""
+    if reference.startswith(RECEIPT_PREFIX):
+        reference = str(check_receipt(reference)[0]["entry"])
+    if reference.isdecimal() and len(reference) < 18 and int(reference) < log.size:
+        entry = log.entry(int(reference))
+    elif published := log.shelf.get("publication", reference):
+        entry = log.entry(published.entry)
+    else:
+        hint = 'give a published name, a receipt, or an entry\'s number from "hushroom log show".'
+        raise InputError("there is no such answer", hint, code="unknown_answer")
+    return entry["answer" if "answer" in entry else "entry"], entry.get("recipients", [])
