@@ -18,6 +18,8 @@ lint: $(VENV)/.has-dev
 
 bench: $(VENV)/.has-bench
 	$(BIN)/python -m benchmarks.tpch
+	$(BIN)/python -m benchmarks.ledger
+	$(BIN)/python -m benchmarks.accuracy
 
 $(BIN)/python:
 	@$(PYTHON) -c 'import sys; sys.exit(0 if sys.version_info >= (3, 11) else "Hushroom needs Python 3.11 or later: run make PYTHON=/path/to/python3.11")'

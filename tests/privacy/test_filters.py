@@ -31,7 +31,7 @@ def test_how_many_counts_each_filter_admits(budget, each, basic, renyi):
 
 
 def test_the_tight_reading_starts_at_its_conversion_term():
-    assert float(filters_for(4).readings(Usage())["renyi"]) == pytest.approx(1.79, abs=0.05)
+    assert float(filters_for(4).readings(Usage())["renyi"]) == pytest.approx(1.79, abs=0.01)
 
 
 def test_each_filter_stops_on_its_own_share_of_delta():

@@ -55,7 +55,10 @@ def largest_rho(epsilon: Fraction, delta: Fraction) -> Fraction:
 
 def best_order(epsilon: Fraction, delta: Fraction) -> float:
     """The order at which a budget holds the most small charges. Any order would be sound."""
-    return _roomiest(epsilon, delta / 4 or Fraction(1, 10**6))[1]
+    delta = delta / 4 or Fraction(1, 10**6)
+    coarse = _roomiest(epsilon, delta)[1]
+    nearby = (1 + (coarse - 1) * 2 ** (step / 512) for step in range(-32, 33))
+    return max(nearby, key=lambda order: (float(epsilon) - conversion_term(order, delta)) / order)
 
 
 @lru_cache(maxsize=4096)

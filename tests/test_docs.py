@@ -1,0 +1,87 @@
+"""The manual's examples run, and it leaves no setting, command or public name out."""
+
+import dataclasses
+import re
+import shlex
+import shutil
+from pathlib import Path
+
+import pytest
+import typer.main
+import yaml
+
+import hushroom
+from hushroom._catalog import policy, settings, workload
+from hushroom._cli.main import app, run
+from hushroom._demo.retailer import write_workspace
+
+ROOT = Path(__file__).parents[1]
+PAGES = {
+    path.name: path.read_text(encoding="utf-8")
+    for path in [ROOT / "README.md", *ROOT.glob("docs/*.md")]
+}
+MANUAL = "\n".join(PAGES.values())
+
+
+def blocks(page, language):
+    return re.findall(rf"^```{language}\n(.*?)^```", PAGES[page], re.MULTILINE | re.DOTALL)
+
+
+@pytest.fixture(scope="module")
+def sample(tmp_path_factory):
+    write_workspace(folder := tmp_path_factory.mktemp("sample"))
+    return folder
+
+
+@pytest.mark.parametrize("page", ["README.md", "sql.md", "planning.md", "log.md", "reference.md"])
+def test_the_examples_run_on_the_demo(page, sample, tmp_path, monkeypatch):
+    monkeypatch.chdir(shutil.copytree(sample, tmp_path / "demo"))
+    for text in blocks(page, "yaml"):
+        Path("hushroom.yaml" if "datasets:" in text else "plan.yaml").write_text(text)
+    lines = [line for text in blocks(page, "sh") for line in text.splitlines()]
+    commands = [shlex.split(line)[1:] for line in lines if line.startswith("hushroom")]
+    queries = [sql for text in blocks(page, "sql") for sql in text.split(";") if sql.strip()]
+    assert commands or queries or blocks(page, "python")
+    for command in commands:
+        assert run(command) == 0, command
+    for sql in queries:
+        assert hushroom.open().query(sql, epsilon=0.5).rows, sql
+    for code in blocks(page, "python"):
+        exec(code, {})
+
+
+def test_the_other_examples_are_valid(tmp_path):
+    (tmp_path / "hushroom.yaml").write_text(blocks("workspace.md", "yaml")[0])
+    assert hushroom.open(tmp_path).budget().epsilon == 4
+    for text in blocks("budget.md", "yaml"):
+        assert policy.Policy.model_validate(yaml.safe_load(text)["policy"]) != policy.Policy()
+
+
+def test_every_setting_and_public_name_is_documented():
+    models = policy.Settings.__subclasses__()
+    assert {settings.TableSettings, workload.Workload} < set(models)
+    names = {name for model in models for name in model.model_fields} | set(hushroom.__all__)
+    for result in (hushroom.Answer, hushroom.Budget, hushroom.Explanation, hushroom.Plan):
+        names |= {field.name for field in dataclasses.fields(result) if field.name[0] != "_"}
+    quoted = set(re.findall(r"\w+", " ".join(re.findall(r"`([^`\n]+)`", MANUAL))))
+    assert names - quoted == set()
+
+
+def test_every_command_and_option_is_documented():
+    def words(command, path):
+        yield path.strip()
+        yield from (option for each in command.params for option in each.opts if option[0] == "-")
+        for name, child in getattr(command, "commands", {}).items():
+            yield from words(child, f"{path} {name}")
+
+    assert [
+        w for w in words(typer.main.get_command(app), "") if w not in PAGES["reference.md"]
+    ] == []
+
+
+def test_every_link_leads_somewhere():
+    for page, text in PAGES.items():
+        for target, anchor in re.findall(r"\]\(([^)#]+)#?([^)]*)\)", text):
+            path = (ROOT if page == "README.md" else ROOT / "docs") / target
+            headings = re.findall(r"^#+ (.*)", path.read_text(encoding="utf-8"), re.MULTILINE)
+            assert not anchor or anchor in [each.lower().replace(" ", "-") for each in headings]
