@@ -21,7 +21,7 @@ def test_hospital_stays_by_age(tmp_path):
         rows = {row[0]: row for row in workspace.query(sql, epsilon=0.5, fresh=True).rows}
         close = all(rows[age][1:] == pytest.approx(true, rel=0.05) for age, *true in large)
         good += close and not {"[0-10)", "[10-20)"} & set(rows)
-    # Under 1 run in 100 misses, so 7 misses in 30 have a chance below 1e-7.
+    # About 1 run in 100 misses, so 7 misses in 30 have a chance below 1e-7.
     assert good >= 24
 
 

@@ -160,3 +160,10 @@ def test_a_query_cannot_aim_at_a_cell_that_defeats_the_reader(tmp_path):
         with pytest.raises(hushroom.InputError, match="cannot be decoded"):
             workspace.query(f"SELECT COUNT(c) FROM t WHERE pid = {person}")
     assert workspace.budget().spent == 0.1
+
+
+def test_a_long_quoted_note_is_one_row_whatever_it_holds(tmp_path):
+    note = "".join(f'{pid},say ""hi""\n' for pid in range(100, 5000))
+    workspace = open_files(tmp_path, {"t.csv": f'pid,note\n1,"{note}"\n2,x\n'})
+    assert exact(workspace, "SELECT COUNT(*), SUM(pid) FROM t") == [(2, 3)]
+    assert "span several lines" in workspace.check()[0].warnings[0]

@@ -1,5 +1,7 @@
 """The budget stops hard, and nothing refills it silently."""
 
+import json
+
 import pytest
 
 import hushroom
@@ -232,3 +234,47 @@ def test_the_steward_alone_is_warned_of_a_large_delta(tmp_path):
     assert "1 in 600 people" in workspace.check()[0].warnings[0]
     answer = workspace.query(COUNT)
     assert "600 people" not in str([answer.notes, answer.budget, workspace.log.entries()])
+
+
+def two_datasets(folder, first, second):
+    """Each is a table's settings and a policy."""
+    for name in "ab":
+        if not (folder / f"{name}.csv").exists():
+            (folder / f"{name}.csv").write_text("pid\n1\n")
+    datasets = {
+        name: {"tables": {name: table}, "policy": policy}
+        for name, (table, policy) in zip("ab", (first, second), strict=True)
+    }
+    (folder / "hushroom.yaml").write_text(json.dumps({"version": 1, "datasets": datasets}))
+    return hushroom.open(folder)
+
+
+A, B = ({"path": f"{name}.csv", "person": "pid"} for name in "ab")
+
+
+def test_two_datasets_over_one_file_share_one_budget_and_one_policy(tmp_path):
+    workspace = two_datasets(tmp_path, (A, {"epsilon": 1}), (A, {"epsilon": 1}))
+    assert [workspace.budget(name).remaining for name in "ab"] == [1, 1]
+    assert [admitted(workspace, 0.5, f"SELECT COUNT(*) FROM {name}") for name in "ba"] == [2, 0]
+    size = len(workspace.log.entries())
+    assert [workspace.budget(name).remaining for name in "abab"] == [0] * 4
+    assert len(workspace.log.entries()) == size
+    with pytest.raises(hushroom.InputError, match="same policy"):
+        two_datasets(tmp_path, (A, {"epsilon": 1}), (A, {"epsilon": 1, "period": "month"})).budget(
+            "b"
+        )
+
+
+def test_a_mistaken_path_that_was_never_charged_leaves_no_mark(tmp_path):
+    for first in (A, B, A):
+        workspace = two_datasets(tmp_path, (first, {}), (B, {}))
+        workspace.budget("b"), workspace.budget("a")
+    for name in "bab":
+        workspace.query(f"SELECT COUNT(*) FROM {name}", fresh=True)
+    assert [workspace.budget(name).spent for name in "ab"] == [0.1, 0.2]
+
+
+def test_no_dataset_can_call_anothers_file_public(tmp_path):
+    workspace = two_datasets(tmp_path, (A, {}), ({"path": "*.csv", "public": True}, {}))
+    with pytest.raises(hushroom.InputError, match="private table a"):
+        workspace.explain("SELECT COUNT(*) FROM b")

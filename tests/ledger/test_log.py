@@ -77,6 +77,7 @@ def test_every_request_is_there_with_who_when_what_and_the_decision(used):
         "UPDATE stored SET body = replace(body, 'count(*)', 'count(1)') WHERE kind = 'answer'",
         "UPDATE stored SET body = replace(body, 'laplace', 'gaussian') WHERE kind = 'release'",
         "DROP TABLE nodes",
+        "DELETE FROM files",
     ],
     ids=lambda script: script[:45],
 )
@@ -138,6 +139,8 @@ def test_a_receipt_proves_its_answer_and_no_other(used):
     for change in (
         {"rows": [[1]]},
         {"columns": ["n"]},
+        {"computed_at": "2031-01-01"},
+        {"replayed": True},
         {"receipt": other},
         {"receipt": answer["receipt"][:-9]},
     ):
@@ -238,3 +241,12 @@ def test_a_ledger_from_a_later_release_is_left_alone(used, tmp_path):
     tamper(tmp_path, "PRAGMA user_version = 2")
     with pytest.raises(hushroom.InternalError, match="upgrade"):
         used.budget()
+
+
+def test_a_stored_answer_is_never_replayed_for_another_query(used, tmp_path):
+    first = used.query(COUNT)
+    other = used.query(f"{COUNT} WHERE age > 40")
+    pointer = f"kind = 'release' AND body = 'null' AND entry = {first.entry}"
+    tamper(tmp_path, f"UPDATE stored SET entry = {other.entry} WHERE {pointer}")
+    with pytest.raises(hushroom.VerificationError):
+        used.query(COUNT)

@@ -84,3 +84,37 @@ def test_an_exported_policy_verifies_until_it_is_changed(policy):
     exported["policy"]["epsilon"] = 0.5
     with pytest.raises(hushroom.VerificationError):
         hushroom.verify(exported)
+
+
+def test_an_old_name_does_not_bring_back_its_old_policy(policy):
+    policy(name="old").budget()
+    policy(**BASE).budget()
+    assert policy(name="old").budget().epsilon == 1
+
+
+def test_files_cannot_move_to_a_dataset_with_no_officer(policy):
+    policy(**BASE).budget()
+    policy(name="loose", path="dummy.csv").query(COUNT)
+    for name, path in (("loose", "people.csv"), ("shop", "dummy.csv")):
+        with pytest.raises(hushroom.InputError, match="away from the privacy officer"):
+            policy(name=name, path=path).query(COUNT)
+    with pytest.raises(hushroom.InputError, match="away from the privacy officer"):
+        policy(name="new", table={"path": "people.csv", "public": True}).budget()
+
+
+def test_pointing_a_table_at_another_file_waits(policy):
+    policy(**BASE).budget()
+    with pytest.raises(hushroom.Refused, match="waits for the privacy officer"):
+        policy(**BASE, path="orders.csv").query(COUNT)
+
+
+def test_the_officer_approves_only_what_they_were_shown_and_refusals_are_logged(policy):
+    policy(**BASE).budget()
+    shown = policy(**BASE | {"stop_below": 0.4}).policy().show()["waiting"]
+    workspace = policy(**BASE | {"stop_below": 0.4, "epsilon": 99})
+    for options in ({"by": "dana", "shown": shown}, {"by": "eve"}):
+        with pytest.raises(hushroom.Refused):
+            workspace.policy().approve(**options)
+    refusals = [(each["who"], each["code"]) for each in workspace.log.entries(last=2)]
+    assert refusals == [("dana", "stale_approval"), ("eve", "not_officer")]
+    assert workspace.budget().epsilon == 1

@@ -81,3 +81,10 @@ def test_lost_pins_stop_confined_queries(policy, tmp_path):
 def test_a_column_that_cannot_partition_is_an_error(policy, column):
     with pytest.raises(hushroom.InputError, match="partition_by must name"):
         policy(partition_by=column).query(COUNT)
+
+
+def test_too_many_partitions_are_charged_as_everyone(policy):
+    workspace = policy(**SETTINGS | {"partition_by": "age"})
+    answer = workspace.query(f"{COUNT} WHERE age BETWEEN 0 AND 900")
+    assert "too many partitions" in answer.notes[0]
+    assert (answer.budget.partitions, answer.budget.spent) == ({}, 0.1)

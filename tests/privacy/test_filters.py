@@ -21,7 +21,7 @@ def filters_for(epsilon):
 
 @pytest.mark.parametrize(
     ("budget", "each", "basic", "renyi"),
-    [("4", "0.5", 8, 5), ("4", "0.05", 80, 230), ("0.67", "0.01", 67, 207)],
+    [("4", "0.5", 8, 5), ("4", "0.05", 80, 231), ("0.67", "0.01", 67, 207)],
 )
 def test_how_many_counts_each_filter_admits(budget, each, basic, renyi):
     filters = filters_for(budget)

@@ -117,3 +117,13 @@ def test_dropping_or_replacing_a_plan_frees_what_it_did_not_use(workspace, plan_
 def test_a_fault_in_the_file_is_explained(workspace, plan_of, query, words):
     with pytest.raises((hushroom.InputError, hushroom.Refused), match=words):
         workspace.plan(plan_of({}, query))
+
+
+def test_a_raised_cap_that_was_never_charged_adds_nothing_to_the_lifetime(
+    workspace, plan_of, tmp_path
+):
+    workspace.query(COUNT)
+    write_people(tmp_path, epsilon=5, max_risk=1)
+    workspace.plan(plan_of({}), adopt=True)
+    write_people(tmp_path)
+    assert workspace.query(COUNT, fresh=True).budget.lifetime["epsilon"] == 4

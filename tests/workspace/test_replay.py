@@ -147,3 +147,18 @@ def test_within_first_pays_to_learn_an_unknown_bound(tmp_path):
     assert answer.intervals[0][0][1] - answer.rows[0][0] in (1998, 1999, 2000)
     assert answer.budget.spent == answer.charge.epsilon > 0.05
     assert workspace.query(COUNT, within=3000).charge.epsilon < answer.charge.epsilon - 0.05
+
+
+def test_someone_who_leaves_an_allotment_stops_reading_its_answers(tmp_path):
+    workspace = hushroom.open(write_people(tmp_path, allotments={"tier": {"members": ["bolt"]}}))
+    workspace.publish(COUNT, name="headcount", to=["tier"])
+    write_people(tmp_path, name="renamed", allotments={"tier": {}})
+    with pytest.raises(hushroom.Refused):
+        workspace.answer("headcount", analyst="bolt")
+
+
+def test_a_receipt_from_another_workspace_reads_nothing(workspace, tmp_path_factory):
+    workspace.query(COUNT)
+    other = hushroom.open(write_people(tmp_path_factory.mktemp("other")))
+    with pytest.raises(hushroom.InputError, match="another log"):
+        workspace.answer(other.query(COUNT).receipt)

@@ -70,10 +70,11 @@ def approve(
 ) -> None:
     """As the privacy officer, approve all that waits."""
     record = options.workspace(context).policy(dataset)
-    waiting = _listed(record.show()["waiting"])
+    shown = record.show()["waiting"]
+    waiting = _listed(shown)
     if waiting:
         confirm(f"{waiting}\nApprove this?")
-    if not files.printed(format_, record.approve(by=by)):
+    if not files.printed(format_, record.approve(by=by, shown=shown)):
         say(f"Approved:\n{waiting}")
 
 

@@ -200,7 +200,7 @@ class Gate:
     def _record(self, content: Content, released: Released, earlier: Earlier | None) -> Outcome:
         request, dataset = self._request, self._standing.dataset
         epsilon, delta = basic_cost(self._paid)
-        stored, hash_ = released.to_json(), content.hash()
+        stored, hash_ = self._memory.stored_form(released), content.hash()
         with self._ledger.transaction() as log:
             index = log.append(
                 "answer",
@@ -216,7 +216,8 @@ class Gate:
                     else self._standing.account.data_version
                 ),
                 answer_hash=hash_,
-                release_hash=digest(stored),
+                release_hash=None if earlier else digest(stored),
+                computed_at=earlier.entry["time"] if earlier else log.now.isoformat(),
             )
             if earlier is None:
                 self._memory.keep(log, index, stored)

@@ -4,6 +4,7 @@ Privacy: everything is looked up by the plan, the terms, the schema and the data
 that the steward declared. A file's time or hash would show that someone's data changed.
 """
 
+import secrets
 from dataclasses import asdict, dataclass, replace
 from fractions import Fraction
 
@@ -32,7 +33,7 @@ class Memory:
     """For one release on given terms. `source` names the account and the tables."""
 
     def __init__(self, source: str, data_version: int, release: Release, terms: Terms) -> None:
-        self._release, self._terms = release, terms
+        self._release, self._terms, self._data_version = release, terms, data_version
         asked = replace(terms, epsilon=Fraction(0)) if terms.within else terms
         self._question = fingerprint(source, release, asked)
         self._name = fingerprint(self._question, data_version)
@@ -64,15 +65,19 @@ class Memory:
                 code="request_unanswered",
             )
         latest = None if request.fresh else log.shelf.get("release", self._name)
-        return self._load(log, latest.entry) if latest else None
+        return self._load(log, latest.entry, self._data_version) if latest else None
 
     def note_request(self, log: Log, request: Request, entry: int, answer: int | None) -> None:
         if request.identifier is not None:
             body = {"question": self._question, "answer": answer}
             log.shelf.put("request", _request_name(request), entry, body)
 
-    def keep(self, log: Log, entry: int, released: Json) -> None:
-        log.shelf.put("release", str(entry), entry, released)
+    def stored_form(self, released: Released) -> Json:
+        """The log holds its hash, which the salt keeps from giving away a redacted query."""
+        return released.to_json() | {"question": self._question, "salt": secrets.token_hex(16)}
+
+    def keep(self, log: Log, entry: int, stored: Json) -> None:
+        log.shelf.put("release", str(entry), entry, stored)
         log.shelf.put("release", self._name, entry, None)
 
     def histogram(self, log: Log, histogram: Histogram) -> Contributors | None:
@@ -95,12 +100,16 @@ class Memory:
             self._rows, histogram.measure.kind, histogram.measure.argument, histogram.norm
         )
 
-    def _load(self, log: Log, index: int | None) -> Earlier | None:
+    def _load(self, log: Log, index: int | None, data_version: int | None = None) -> Earlier | None:
         item = None if index is None else log.shelf.get("release", str(index))
         if item is None:
             return None
         entry = log.entry(item.entry)
-        if entry.get("release_hash") != digest(item.body):
+        intact = (
+            entry.get("release_hash") == digest(item.body)
+            and item.body["question"] == self._question
+        )
+        if not intact or data_version not in (None, entry["data_version"]):
             raise damaged(f"the stored answer of entry {item.entry} has been changed")
         return Earlier(Released.from_json(item.body, self._release), entry)
 

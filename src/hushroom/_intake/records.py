@@ -13,14 +13,13 @@ from typing import IO
 
 from hushroom._intake.text import MAX_LINE
 
-MAX_LINES_IN_RECORD = 200
-
 
 class Records:
-    """Yields each record in strict CSV, and collects the line numbers of what is skipped."""
+    """Yields each record in strict CSV, and notes the lines of those skipped or spanning lines."""
 
     def __init__(self, text: IO[str], delimiter: str, width: int, lines_above: int) -> None:
         self.skipped: list[int] = []
+        self.spanning: list[int] = []
         self._lines = _lines(text)
         self._ahead: deque[str] = deque()
         self._delimiter, self._width, self._number = delimiter, width, lines_above
@@ -52,17 +51,33 @@ class Records:
                 fields.append(field[2] if field[1] is None else field[1].replace('""', '"'))
                 position = field.end()
                 continue
-            self._ahead.extend(islice(self._lines, max(0, extra + 1 - len(self._ahead))))
-            room = extra < min(len(self._ahead), MAX_LINES_IN_RECORD) and len(record) < MAX_LINE
-            if not room or not self._unclosed.fullmatch(record, position):
+            if not self._unclosed.fullmatch(record, position) or not (more := self._rest(extra)):
                 return None
-            record, extra = record + self._ahead[extra], extra + 1
+            record, extra = record + "".join(more), extra + len(more)
+            if len(record) > MAX_LINE:
+                return None
         if len(fields) < self._width or any(each.strip() for each in fields[self._width :]):
             return None
         for _ in range(extra):
             self._ahead.popleft()
+        if extra:
+            self.spanning.append(self._number)
         self._number += extra
         return fields[: self._width]
+
+    def _rest(self, used: int) -> list[str]:
+        """The lines after the `used` ones ahead, up to the one that ends an open quote."""
+        lines, size, known = list[str](), 0, islice(list(self._ahead), used, None)
+        while size < MAX_LINE:
+            if not (line := next(known, "")):
+                if not (line := next(self._lines, "")):
+                    break
+                self._ahead.append(line)
+            lines.append(line)
+            size += len(line)
+            if '"' in line.replace('""', ""):
+                return lines
+        return []
 
 
 def _lines(text: IO[str]) -> Iterator[str]:

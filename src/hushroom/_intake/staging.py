@@ -1,7 +1,6 @@
 """Loads delimited files as text, into a temporary table named `raw`."""
 
 from collections.abc import Sequence
-from dataclasses import dataclass
 from pathlib import Path
 from tempfile import TemporaryDirectory
 
@@ -14,20 +13,11 @@ from hushroom._intake.text import MAX_LINE, header_line, open_text
 _LISTED_LINES = 10
 
 
-@dataclass(frozen=True)
-class Skipped:
-    """Rows of one file that do not have the header's columns, and the first few lines."""
-
-    file: str
-    rows: int
-    lines: list[int]
-
-
-def stage(connection: Connection, headers: Sequence[Header], scratch: Path) -> list[Skipped]:
-    """Fill `raw` from every file. No row can make this fail: a malformed one is skipped."""
+def stage(connection: Connection, headers: Sequence[Header], scratch: Path) -> list[str]:
+    """Fill `raw` from every file. No row can make this fail: the steward gets warnings."""
     columns = ", ".join(f"{quoting.name(name)} VARCHAR" for name in headers[0].names)
     connection.execute(f"CREATE TEMP TABLE raw ({columns})")
-    skipped = []
+    warnings = []
     for header in headers:
         with TemporaryDirectory(dir=scratch) as folder:
             strict = Path(folder) / "rows.csv"
@@ -38,9 +28,17 @@ def stage(connection: Connection, headers: Sequence[Header], scratch: Path) -> l
                 records = Records(text, header.delimiter, len(header.names), header_line(text)[1])
                 out.writelines(records)
             connection.execute(f"INSERT INTO raw BY NAME FROM {_reader(header, strict)}")
-        if lines := records.skipped:
-            skipped.append(Skipped(header.path.name, len(lines), lines[:_LISTED_LINES]))
-    return skipped
+        for what, lines in (
+            ("do not fit its header are skipped", records.skipped),
+            ("span several lines, as a stray quote could also cause", records.spanning),
+        ):
+            if lines:
+                first = ", ".join(map(str, lines[:_LISTED_LINES]))
+                warnings.append(
+                    f"Rows of {header.path.name} that {what}: "
+                    f"{len(lines):,}, first at line {first}."
+                )
+    return warnings
 
 
 def _reader(header: Header, strict: Path) -> str:

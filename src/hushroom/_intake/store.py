@@ -2,7 +2,6 @@
 
 import json
 from collections.abc import Collection
-from dataclasses import asdict
 from pathlib import Path
 from typing import Any
 
@@ -99,15 +98,7 @@ class TableStore:
 
     def problems(self) -> list[str]:
         """What the last copy skipped or could not read. This is for the steward's eyes only."""
-        record = self._read("copy.json")
-        return [
-            f"Rows of {each['file']} that do not fit its header are skipped: {each['rows']:,}, "
-            f"first at line {', '.join(map(str, each['lines']))}."
-            for each in record.get("skipped", [])
-        ] + [
-            f"Values of {column} that do not fit its type are read as NULL: {count:,}."
-            for column, count in record.get("unreadable", {}).items()
-        ]
+        return list(self._read("copy.json").get("warnings", []))
 
     def _detect(self, headers: list[Header], names: list[str]) -> dict[str, Type]:
         if not names:
@@ -183,7 +174,7 @@ class TableStore:
         # A line of delimiters alone is what a spreadsheet writes for an empty row.
         filled = "trim(concat(*COLUMNS(*))) <> ''"
         with self._database.session() as connection:
-            skipped = stage(connection, headers, self._prepared_folder())
+            warnings = stage(connection, headers, self._prepared_folder())
             counts = connection.execute(
                 f"SELECT {', '.join(misfits)}, count(*) FROM raw"
             ).fetchall()
@@ -192,8 +183,12 @@ class TableStore:
                     f"COPY (SELECT {', '.join(items)} FROM (FROM raw WHERE {filled}) AS raw)"
                     f" TO {quoting.text(str(draft))} (FORMAT parquet)"
                 )
-        unreadable = {c.name: n for c, n in zip(schema.columns, counts[0], strict=False) if n}
-        return {"skipped": [asdict(each) for each in skipped], "unreadable": unreadable}
+        warnings += [
+            f"Values of {column.name} that do not fit its type are read as NULL: {count:,}."
+            for column, count in zip(schema.columns, counts[0], strict=False)
+            if count
+        ]
+        return {"warnings": warnings}
 
     def _prepared_folder(self) -> Path:
         self._folder.mkdir(parents=True, exist_ok=True)

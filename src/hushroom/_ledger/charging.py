@@ -4,7 +4,7 @@ from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
 from fractions import Fraction
 
-from hushroom._errors import BudgetExhausted
+from hushroom._errors import BudgetExhausted, Refused
 from hushroom._ledger.log import Log
 from hushroom._ledger.signing import Json
 from hushroom._ledger.standing import Bill, Standing
@@ -17,6 +17,9 @@ def charge(log: Log, dataset: str, bill: Bill, text: str) -> int:
     standing = Standing.of(log.state, dataset, log.now)
     if refusal := standing.refusal(bill):
         raise refusal
+    if not log.files().tie(standing.governed.account):
+        hint = "try again, and they will share one budget."
+        raise Refused(f"another dataset has just been charged for files of {dataset}", hint)
     if standing.opening:
         log.append("period", None, dataset=dataset, **standing.opening)
     epsilon, delta = basic_cost(bill.mechanisms)
@@ -91,7 +94,8 @@ def reserve(log: Log, dataset: str, who: str, queries: Mapping[str, PlannedQuery
     if queries and not plan_fits(standing, total):
         hint = 'run "hushroom plan" without --adopt to see what would fit.'
         raise BudgetExhausted(f"the plan does not fit the budget of {dataset}", hint)
-    if standing.opening:
+    # A raised cap counts toward the lifetime at its first charge, and not before.
+    if standing.opening and not standing.opening["continues"]:
         log.append("period", None, dataset=dataset, **standing.opening)
     log.append("reservation", dataset=dataset, who=who, name=None)
     for name, query in queries.items():

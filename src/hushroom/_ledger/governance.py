@@ -1,8 +1,7 @@
 """Keeps the log in step with the workspace file, and holds back what the officer must approve."""
 
-import json
-from collections.abc import Collection
-from dataclasses import dataclass
+from collections.abc import Collection, Mapping
+from dataclasses import dataclass, field
 from fractions import Fraction
 
 from hushroom._catalog.loosening import changes, loosenings
@@ -19,24 +18,27 @@ from hushroom._ledger.state import Acceptance, Governed
 class Declared:
     """What the workspace file says of a dataset now.
 
-    `tables` says whose rows each table holds. `files` identifies the private files; it
-    stays out of the log, since a file's name or size can depend on who is in it.
+    `tables` says whose rows each table holds. `files` and `public_files` identify its files,
+    and `neighbours` has the policies of the file's other datasets.
     """
 
     name: str
     policy: Policy
     tables: dict[str, str]
-    files: Collection[str]
+    files: Collection[str] = ()
+    public_files: Collection[str] = ()
+    neighbours: Mapping[str, Policy] = field(default_factory=dict)
 
 
 def synchronise(log: Log, declared: Declared, approver: str | None = None) -> Standing:
-    """Log any change. Where an officer is named, loosenings wait for them as `approver`."""
-    account = _account_for(log, declared)
-    known = log.state.datasets.get(declared.name)
-    before = known if known and known.account == account else None
-    if before is None and account in log.state.accounts:
-        # A new name for the same files starts from their policy, so it escapes no officer.
-        before = log.state.datasets[log.state.accounts[account].latest_dataset]
+    """Log any change. Where an officer is named, loosenings wait for them as `approver`.
+
+    A change is measured against the account's latest policy, so no name, new or old, escapes it.
+    """
+    state, account = log.state, _account_for(log, declared)
+    known, before = state.datasets.get(declared.name), state.in_force(account)
+    if before and known and state.accounts[account].latest_dataset in declared.neighbours:
+        before = before.model_copy(update={"tables": known.tables})
 
     policy, tables, waiting = declared.policy, declared.tables, Json()
     if before and before.policy.officer and approver != before.policy.officer:
@@ -45,42 +47,52 @@ def synchronise(log: Log, declared: Declared, approver: str | None = None) -> St
         policy = policy.model_copy(update={name: getattr(before.policy, name) for name in held})
         if new := {name: rows for name, rows in tables.items() if before.tables.get(name) != rows}:
             tables, waiting["tables"] = before.tables, new
+    log.files().hold(account, declared.files, only="tables" not in waiting)
 
-    if known != Governed(account=account, policy=policy, tables=tables, waiting=waiting):
+    governed = Governed(account=account, policy=policy, tables=tables, waiting=waiting)
+    if known != governed or before is None or before.policy != policy:
         log.append(
             "policy",
             None,
             dataset=declared.name,
-            account=account,
-            policy=policy.model_dump(mode="json"),
-            tables=tables,
-            waiting=waiting,
+            **governed.model_dump(mode="json"),
             changed=changes(before.policy, policy) if before else None,
             who=approver,
             **_new_period_end(log, account, before, policy),
         )
-    return Standing.of(log.state, declared.name, log.now)
+    return Standing.of(state, declared.name, log.now)
 
 
 def _account_for(log: Log, declared: Declared) -> str:
     """Privacy: a budget belongs to the people, so it follows their files as well as its name."""
-    state, files = log.state, json.dumps(list(declared.files))
-    query = "SELECT DISTINCT account FROM files WHERE file IN (SELECT value FROM json_each(?))"
-    found = sorted(row[0] for row in log.db.execute(query, (files,)) if row[0] in state.accounts)
-    if declared.name in state.datasets:
-        found.insert(0, state.datasets[declared.name].account)
-    charged = {each for each in found if state.accounts[each].periods}
+    state, files, name = log.state, log.files(), declared.name
+    own = [state.datasets[name].account] if name in state.datasets else []
+    holders = files.holders(declared.files)
+    charged = {each for each in own if state.accounts[each].periods}
+    charged |= {each for each, tied in holders.items() if tied}
+
+    def conflict(message: str, hint: str) -> InputError:
+        return InputError(message, hint, code="bad_workspace")
+
     if len(charged) > 1:
         names = " and ".join(sorted(state.accounts[each].latest_dataset for each in charged))
-        raise InputError(
-            f"{declared.name} would join files whose people were charged apart, under {names}",
-            "keep each file in the dataset that it was charged to.",
-            code="bad_workspace",
-        )
-    account = next(iter(charged or found), f"account {len(state.accounts) + 1}")
-    log.db.execute(
-        "INSERT OR IGNORE INTO files SELECT value, ? FROM json_each(?)", (account, files)
-    )
+        message = f"{name} would join files whose people were charged apart, under {names}"
+        raise conflict(message, "keep each file in the dataset that it was charged to.")
+    account = next(iter([*charged, *own, *holders]), f"account {len(state.accounts) + 1}")
+
+    for other in sorted({*own, *holders, *files.holders(declared.public_files)} - {account}):
+        theirs, ours = state.in_force(other), state.in_force(account)
+        if theirs and theirs.policy.officer not in (None, ours and ours.policy.officer):
+            raise conflict(
+                f"{name} would take files away from the privacy officer {theirs.policy.officer}",
+                f"keep them in {state.accounts[other].latest_dataset}, or name "
+                "the same officer here first.",
+            )
+    for other, policy in declared.neighbours.items():
+        shares = other in state.datasets and state.datasets[other].account == account
+        if shares and policy != declared.policy:
+            message = f"{name} and {other} have read the same files, so they share one budget"
+            raise conflict(message, "give them the same policy, or make them one dataset.")
     return account
 
 

@@ -12,6 +12,7 @@ from cryptography.hazmat.primitives.asymmetric.ed25519 import Ed25519PrivateKey
 
 from hushroom._errors import VerificationError
 from hushroom._ledger import merkle, periods, signing
+from hushroom._ledger.files import FileIndex
 from hushroom._ledger.shelf import Shelf
 from hushroom._ledger.signing import Json, canonical, digest, is_signed
 from hushroom._ledger.state import State, apply
@@ -36,6 +37,7 @@ class Log:
         self.checkpoint: Json = {}
         self.size = 0
         self.db, self._folder = db, folder
+        self._files, self._files_digest = FileIndex(db), digest([])
 
     @classmethod
     def begin(cls, db: sqlite3.Connection, folder: Path) -> None:
@@ -58,7 +60,7 @@ class Log:
             raise damaged("its checkpoint is not signed by its key")
         if sealed["of"] != digest([log.checkpoint, totals]):
             raise damaged("its totals have been changed")
-        log.size = log.checkpoint["size"]
+        log.size, log._files_digest = log.checkpoint["size"], sealed["files"]
         last = db.execute("SELECT entry, body FROM entries ORDER BY entry DESC LIMIT 1").fetchone()
         if not last or last[0] != log.size - 1 or log.root(log.size) != log.checkpoint["root"]:
             raise damaged("its entries do not match its checkpoint")
@@ -92,15 +94,27 @@ class Log:
         self.size += 1
         return index
 
+    def files(self) -> FileIndex:
+        if not self._files.changed and self._files.digest() != self._files_digest:
+            raise damaged("its list of files has been changed")
+        return self._files
+
     def seal(self) -> None:
         """Sign the tree and the totals as they now stand."""
-        if self.size != self.checkpoint.get("size"):
+        grown = self.size != self.checkpoint.get("size")
+        if not grown and not self._files.changed:
+            return
+        if grown:
             self.checkpoint = self.sign("checkpoint", self.position())
-            totals = self.state.model_dump_json()
-            seal = self.sign("seal", {"of": digest([self.checkpoint, totals])})
-            self.db.execute("DELETE FROM head")
-            row = (canonical(self.checkpoint), totals, canonical(seal))
-            self.db.execute("INSERT INTO head VALUES (?, ?, ?)", row)
+        if self._files.changed:
+            self._files_digest, self._files.changed = self._files.digest(), False
+        totals = self.state.model_dump_json()
+        seal = self.sign(
+            "seal", {"of": digest([self.checkpoint, totals]), "files": self._files_digest}
+        )
+        self.db.execute("DELETE FROM head")
+        row = (canonical(self.checkpoint), totals, canonical(seal))
+        self.db.execute("INSERT INTO head VALUES (?, ?, ?)", row)
 
     def position(self) -> Json:
         """Which log this is, and how far it has got. Its first leaf is its name."""

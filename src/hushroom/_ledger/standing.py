@@ -81,7 +81,10 @@ class Standing:
         """The usage of each of these partitions, or else of everybody."""
         period = self.period
         if partitions is None:
-            return [period.shared, *(period.shared + own for own in period.partitions.values())]
+            return [
+                period.shared,
+                *(period.shared + own for own in set(period.partitions.values())),
+            ]
         own = (period.partitions.get(name, Usage()) for name in partitions)
         return [period.shared + each for each in own] or [period.shared]
 

@@ -100,6 +100,14 @@ class State(BaseModel):
     datasets: dict[str, Governed] = {}
     accounts: dict[str, Account] = {}
 
+    def in_force(self, account: str) -> Governed | None:
+        """What was last recorded for the account, under whichever name."""
+        return (
+            self.datasets[self.accounts[account].latest_dataset]
+            if account in self.accounts
+            else None
+        )
+
 
 def apply(state: State, entry: Json) -> None:
     """Bring `state` up to date with the next entry."""

@@ -28,7 +28,8 @@ CREATE TABLE texts (entry INTEGER PRIMARY KEY, salt TEXT NOT NULL, text TEXT NOT
 CREATE TABLE stages (charge INTEGER NOT NULL, stage TEXT NOT NULL);
 CREATE TABLE stored (kind TEXT, name TEXT, entry INTEGER, body TEXT NOT NULL,
                      PRIMARY KEY (kind, name));
-CREATE TABLE files (file TEXT, account TEXT, PRIMARY KEY (file, account)) WITHOUT ROWID;
+CREATE TABLE files (file TEXT, account TEXT, charged INTEGER NOT NULL,
+                    PRIMARY KEY (file, account)) WITHOUT ROWID;
 PRAGMA user_version = {FORMAT_VERSION};
 """
 

@@ -166,6 +166,14 @@ def signed_statement(document: Any) -> tuple[str, Json]:
                 "this is not the answer in its receipt",
             )
             require(entry["charge"] == document["charge"], "this is not the charge in its receipt")
+            replayed = entry["kind"] == "reading" or entry["replay_of"] is not None
+            logged = {
+                "entry": entry["entry"],
+                "computed_at": entry["computed_at"],
+                "replayed": replayed,
+            }
+            same = all(document.get(name, value) == value for name, value in logged.items())
+            require(same, "the answer misstates when it was computed")
             return "answer", checkpoint
         if "entries" in document:
             check_export(document)

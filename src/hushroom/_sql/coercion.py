@@ -30,7 +30,10 @@ MAX_SIZE = 50_000
 MAX_DEPTH = 120
 ONE_ROW = Values((Column("one", BOOLEAN),), ((True,),))
 
-_DECLARE = 'use CAST, or ask the steward to declare the column\'s "type".'
+_DECLARE = (
+    "use CAST. A column is text if any value is not a plain number or a year-first date; "
+    'the steward can declare its "type", and "hushroom check" then counts the misfits.'
+)
 
 
 class Mistyped(Exception):

@@ -87,6 +87,7 @@ class AuditLog:
             require(history.state == log.state, "the totals disagree with the entries")
             nodes = {(level, n): each for level, n, each in log.db.execute("SELECT * FROM nodes")}
             require(nodes == history.nodes, "the stored tree disagrees with the entries")
+            log.files()
             _check_stored_answers(log)
             return _conclude(history, log.checkpoint, checkpoints, key)
 

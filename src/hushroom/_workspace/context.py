@@ -11,7 +11,7 @@ from hushroom._ledger.governance import Declared, synchronise
 from hushroom._ledger.ledger import Ledger
 from hushroom._ledger.standing import Standing
 from hushroom._plan.fingerprint import fingerprint
-from hushroom._plan.schema import EachRow, KeyPath, PersonColumn, Public
+from hushroom._plan.schema import EachRow, KeyPath, Ownership, PersonColumn, Public
 
 STEWARD = "steward"
 
@@ -58,24 +58,33 @@ class Context:
             return synchronise(log, declared)
 
     def declared(self, dataset: Dataset) -> Declared:
-        tables, files = {}, set()
+        tables, private, public = {}, set[str](), set[str]()
         for name, settings in dataset.settings.tables.items():
-            match dataset.ownership(name):
-                case Public():
-                    tables[name] = f"public ({fingerprint(settings.path)[:12]})"
-                    continue
-                case PersonColumn(column):
-                    tables[name] = f"person {column}"
-                case KeyPath(via, parent, key):
-                    tables[name] = f"person via {via} = {parent}.{key}"
-                case EachRow():
-                    tables[name] = "one row per person"
+            tables[name] = (
+                f"{_owner(dataset.ownership(name))} (path {fingerprint(settings.path)[:12]})"
+            )
+            files = public if settings.public else private
             files.add(settings.path)
             for file in find_files(dataset, name):
                 # The second name still holds after the file has been moved or renamed.
                 status = file.stat()
                 files |= {str(file), f"{status.st_ino} {status.st_size} {status.st_mtime_ns}"}
-        return Declared(dataset.name, dataset.settings.policy, tables, sorted(files))
+        others = {
+            n: d.settings.policy for n, d in self.catalog().datasets.items() if n != dataset.name
+        }
+        return Declared(dataset.name, dataset.settings.policy, tables, private, public, others)
+
+
+def _owner(ownership: Ownership) -> str:
+    match ownership:
+        case Public():
+            return "public"
+        case PersonColumn(column):
+            return f"person {column}"
+        case KeyPath(via, parent, key):
+            return f"person via {via} = {parent}.{key}"
+        case EachRow():
+            return "one row per person"
 
 
 def _prepare_state(root: Path) -> Path:

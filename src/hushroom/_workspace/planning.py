@@ -249,7 +249,7 @@ def _adopt(
     context: Context, tables: Tables, items: Sequence[_Item], best: _Fitter, who: str
 ) -> None:
     if not best.fits:
-        hint = "run it without --adopt to see what each query takes. Nothing was reserved."
+        hint = "run it without --adopt to see what each query takes."
         raise BudgetExhausted(f"the plan does not fit the budget of {tables.dataset.name}", hint)
     reservations = {}
     for item, terms, strategy in zip(items, best.terms, best.strategies, strict=True):

@@ -1,12 +1,18 @@
 """The policy in force: reading it, signing it, and recording decisions about it."""
 
+from collections.abc import Iterator
+from contextlib import contextmanager
 from decimal import Decimal
 from typing import Any
 
+from hushroom._errors import Refused
+from hushroom._gate.request import Request
 from hushroom._ledger import governance
+from hushroom._ledger.log import Log
 from hushroom._ledger.standing import Standing
 from hushroom._workspace.context import Context, who
 from hushroom._workspace.guard import guarded
+from hushroom._workspace.requests import logged
 
 
 class PolicyRecord:
@@ -34,18 +40,33 @@ class PolicyRecord:
 
     def accept(self, *, by: str | None = None, reason: str | None = None) -> dict[str, Any]:
         """Accept the risk of one more period. It waits for the officer, if one is named."""
-        with guarded():
-            declared, _ = self._declared()
-            with self._context.ledger.transaction() as log:
-                governance.accept(log, governance.synchronise(log, declared), who(by), reason)
-                return _described(Standing.of(log.state, declared.name, log.now))
+        with self._deciding("policy accept", by) as (log, declared):
+            governance.accept(log, governance.synchronise(log, declared), who(by), reason)
+            return _described(Standing.of(log.state, declared.name, log.now))
 
-    def approve(self, *, by: str) -> dict[str, Any]:
-        """As the privacy officer, approve everything that waits."""
-        with guarded():
+    def approve(self, *, by: str, shown: dict[str, Any] | None = None) -> dict[str, Any]:
+        """As the privacy officer, approve everything that waits.
+
+        Pass the `waiting` that `show` gave as `shown`, and any edit since is refused.
+        """
+        with self._deciding("policy approve", by) as (log, declared):
+            if shown not in (None, _described(governance.synchronise(log, declared))["waiting"]):
+                hint = "look at it again before approving."
+                raise Refused(
+                    "what waits has changed since it was shown", hint, code="stale_approval"
+                )
+            return _described(governance.approve(log, declared, who(by)))
+
+    @contextmanager
+    def _deciding(self, text: str, by: str | None) -> Iterator[tuple[Log, governance.Declared]]:
+        request = Request(who(by), text)
+        with logged(self._context, request):
             declared, _ = self._declared()
+            request.dataset = self._context.standing(
+                self._context.catalog().dataset(declared.name)
+            ).dataset
             with self._context.ledger.transaction() as log:
-                return _described(governance.approve(log, declared, who(by)))
+                yield log, declared
 
     def _declared(self) -> tuple[governance.Declared, str]:
         dataset = self._context.catalog().dataset(self._dataset)

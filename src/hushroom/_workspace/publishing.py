@@ -13,7 +13,8 @@ from hushroom._ledger.verification import check_receipt
 from hushroom._results.content import Content
 from hushroom._workspace.answer import Answer, answer_of
 from hushroom._workspace.context import STEWARD, Context, who
-from hushroom._workspace.querying import ask, logged
+from hushroom._workspace.querying import ask
+from hushroom._workspace.requests import logged
 from hushroom._workspace.terms import Wishes
 
 
@@ -21,15 +22,16 @@ def publish(
     context: Context, request: Request, wishes: Wishes, name: str, to: Sequence[str]
 ) -> Answer:
     """Publishing under a name that is in use moves the name to the new answer."""
-    recipients = sorted({who(each) for each in ([to] if isinstance(to, str) else to)})
-    if not recipients:
-        raise InputError("there is nobody to publish to", "name at least one recipient.")
-    try:
-        usable = not checked_name(name).isdecimal() and not name.startswith(RECEIPT_PREFIX)
-    except ValueError:
-        usable = False
-    if not usable:
-        raise InputError("this name cannot be used", "use printable text that is not a number.")
+    with logged(context, request):
+        recipients = sorted({who(each) for each in ([to] if isinstance(to, str) else to)})
+        if not recipients:
+            raise InputError("there is nobody to publish to", "name at least one recipient.")
+        try:
+            usable = not checked_name(name).isdecimal() and not name.startswith(RECEIPT_PREFIX)
+        except ValueError:
+            usable = False
+        if not usable:
+            raise InputError("this name cannot be used", "use printable text that is not a number.")
     answer = ask(context, request, wishes)
     with context.ledger.transaction() as log:
         fields = {"name": name, "answer": answer.entry, "recipients": recipients}
@@ -43,6 +45,8 @@ def read(context: Context, reference: int | str, reader: str) -> Answer:
     text = str(reference)
     request = Request(reader, text)
     with logged(context, request):
+        for dataset in context.catalog().datasets.values():
+            context.standing(dataset)  # Who is in an allotment may have changed.
         with context.ledger.transaction() as log:
             index, readers = _locate(log, text)
             item = log.shelf.get("answer", str(index))
@@ -54,7 +58,8 @@ def read(context: Context, reference: int | str, reader: str) -> Answer:
             given, content = log.entry(index), Content.from_json(item.body)
             if content.hash() != given["answer_hash"]:
                 raise damaged(f"the stored answer of entry {index} has been changed")
-            standing = Standing.of(log.state, given["dataset"], log.now)
+            account = log.state.accounts[log.state.datasets[given["dataset"]].account]
+            standing = Standing.of(log.state, account.latest_dataset, log.now)
             groups = [each for each in standing.policy.allotments_of(reader) if each in readers]
             if reader not in (STEWARD, given["who"], *readers) and not groups:
                 hint = "ask the steward to publish it to you."
@@ -65,6 +70,7 @@ def read(context: Context, reference: int | str, reader: str) -> Answer:
                 who=reader,
                 answer=index,
                 answer_hash=given["answer_hash"],
+                computed_at=given["computed_at"],
                 charge={"epsilon": 0.0, "delta": 0.0},
             )
             first = log.entry(given["replay_of"]) if given["replay_of"] is not None else given
@@ -75,11 +81,17 @@ def read(context: Context, reference: int | str, reader: str) -> Answer:
 def _locate(log: Log, reference: str) -> tuple[int, list[str]]:
     """The entry of the answer that `reference` means, and who it was published to."""
     if reference.startswith(RECEIPT_PREFIX):
-        reference = str(check_receipt(reference)[0]["entry"])
+        proved, checkpoint = check_receipt(reference)
+        if not log.extends(checkpoint):
+            hint = "read it in the workspace that gave it."
+            raise InputError("this receipt is from another log", hint, code="unknown_answer")
+        reference = str(proved["entry"])
     if reference.isdecimal() and len(reference) < 18 and int(reference) < log.size:
         entry = log.entry(int(reference))
     elif published := log.shelf.get("publication", reference):
         entry = log.entry(published.entry)
+        if (entry["kind"], entry.get("name")) != ("publication", reference):
+            raise damaged("a published name leads to the wrong entry")
     else:
         hint = 'give a published name, a receipt, or an entry\'s number from "hushroom log show".'
         raise InputError("there is no such answer", hint, code="unknown_answer")

@@ -1,7 +1,5 @@
 """Takes one query from its text to an explanation or an answer."""
 
-from collections.abc import Iterator
-from contextlib import contextmanager
 from dataclasses import dataclass, replace
 from fractions import Fraction
 from typing import cast
@@ -11,7 +9,7 @@ from hushroom._errors import InputError, suggest
 from hushroom._gate.gate import Gate
 from hushroom._gate.partitions import Confinement, confine
 from hushroom._gate.released import Released
-from hushroom._gate.request import Request, recording_failure
+from hushroom._gate.request import Request
 from hushroom._gate.strategy import NoiseChoice, Terms
 from hushroom._plan.nodes import tables_in
 from hushroom._plan.query import Query
@@ -22,14 +20,17 @@ from hushroom._results.notes import notes_on
 from hushroom._sql.compiler import compile_query
 from hushroom._sql.scope import choose_dataset, table_nodes
 from hushroom._sql.source import Source
-from hushroom._workspace import webhook
 from hushroom._workspace.answer import Answer, Charge, answer_of
 from hushroom._workspace.budget import budget_of
 from hushroom._workspace.context import Context
 from hushroom._workspace.explanation import Explanation
-from hushroom._workspace.guard import guarded
+from hushroom._workspace.requests import logged
 from hushroom._workspace.tables import Tables
 from hushroom._workspace.terms import Wishes
+
+# Every charge reads every partition's totals, so their number has a limit.
+_MOST_IN_QUERY = 50
+_MOST_IN_PERIOD = 500
 
 
 def dataset_for(context: Context, source: Source) -> Dataset:
@@ -54,6 +55,13 @@ class Compiled:
         if by is None or query.partitions is None:
             return cls(tables, query, None)
         release, confinement = confine(query.release, tables.schema, by, query.partitions)
+        known = tables.standing.period.partitions
+        if (
+            len(confinement.partitions) > _MOST_IN_QUERY
+            or len({*known, *confinement.partitions}) > _MOST_IN_PERIOD
+        ):
+            note = "This names too many partitions to charge each apart, so all are charged."
+            return cls(tables, replace(query, notes=(*query.notes, note)), None)
         note = (
             f"Charged only to {by.column} {', '.join(confinement.partitions[:12])}"
             f"{' and more' if confinement.partitions[12:] else ''}. "
@@ -76,18 +84,6 @@ class Compiled:
             terms,
             self.confinement,
         )
-
-
-@contextmanager
-def logged(context: Context, request: Request) -> Iterator[None]:
-    """Whatever goes wrong is logged, and any alert goes to the dataset's webhook."""
-    try:
-        with guarded(), recording_failure(context.ledger, request), guarded():
-            yield
-    finally:
-        if request.alerts:
-            address = context.catalog().dataset(request.dataset).settings.webhook
-            webhook.send(address, request.alerts, context.ledger)
 
 
 def ask(context: Context, request: Request, wishes: Wishes) -> Answer:

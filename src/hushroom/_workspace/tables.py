@@ -23,7 +23,7 @@ _PINS = "partition\xa0pins"
 class Tables:
     def __init__(self, context: Context, dataset: Dataset, standing: Standing) -> None:
         self.dataset, self.standing = dataset, standing
-        self._check_public_files()
+        self._check_public_files(context.catalog().datasets.values())
         settings = dataset.settings.tables
         self.stores = {n: TableStore(dataset, n, context.state, context.database) for n in settings}
         self.schema = dict(build_schema(dataset, {n: s.columns() for n, s in self.stores.items()}))
@@ -101,15 +101,17 @@ class Tables:
         columns = (ColumnSchema("person", person.type), ColumnSchema("partition", column.type))
         self.schema[_PINS] = TableSchema(_PINS, PersonColumn("person"), columns)
 
-    def _check_public_files(self) -> None:
-        """A loose pattern on a public table must not publish a private table's file."""
+    def _check_public_files(self, datasets: Iterable[Dataset]) -> None:
+        """A loose pattern on a public table must not publish any private table's file."""
         dataset, tables = self.dataset, self.dataset.settings.tables
         public = {f: t for t in tables if tables[t].public for f in find_files(dataset, t)}
-        for table in (each for each in tables if public and not tables[each].public):
-            if shared := sorted(public.keys() & find_files(dataset, table)):
-                raise dataset.error(
-                    public[shared[0]],
-                    ("path",),
-                    f"{shared[0].name} is in this public table and in the private table {table}",
-                    "narrow one of the two paths.",
-                )
+        for other in datasets if public else ():
+            for table in (name for name, each in other.settings.tables.items() if not each.public):
+                if shared := sorted(public.keys() & find_files(other, table)):
+                    raise dataset.error(
+                        public[shared[0]],
+                        ("path",),
+                        f"{shared[0].name} is in this public table and in "
+                        f"the private table {table}",
+                        "narrow one of the two paths.",
+                    )

@@ -19,6 +19,7 @@ from hushroom._workspace.guard import guarded
 from hushroom._workspace.inspection import TableReport, inspect_tables
 from hushroom._workspace.planning import Plan
 from hushroom._workspace.policies import PolicyRecord
+from hushroom._workspace.requests import logged
 from hushroom._workspace.tables import Tables
 from hushroom._workspace.terms import Number, Wishes
 
@@ -116,7 +117,7 @@ class Workspace:
         self, file: str | os.PathLike[str], *, adopt: bool = False, by: str | None = None
     ) -> Plan:
         """Fit the queries in `file` into the budget. With `adopt`, reserve their cost."""
-        with guarded():
+        with logged(self._context, Request(who(by), "plan --adopt")) if adopt else guarded():
             return planning.plan(self._context, Path(file), who(by) if adopt else None)
 
     def drop_plan(self, dataset: str | None = None, *, by: str | None = None) -> None:

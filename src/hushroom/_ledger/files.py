@@ -1,0 +1,55 @@
+"""Which account each private file belongs to.
+
+This stays out of the log, since a file's name or size can depend on who is in it. The
+seal on the totals covers it instead.
+"""
+
+import json
+import sqlite3
+from collections.abc import Collection
+
+from hushroom._ledger.signing import digest
+
+_LISTED = "(SELECT value FROM json_each(?))"
+
+
+class FileIndex:
+    """A file is held by each account that lists it, and is tied for good by a charge."""
+
+    def __init__(self, db: sqlite3.Connection) -> None:
+        self.changed = False
+        self._db = db
+
+    def digest(self) -> str:
+        return digest(self._db.execute("SELECT * FROM files ORDER BY file, account").fetchall())
+
+    def holders(self, files: Collection[str]) -> dict[str, bool]:
+        """The accounts that hold any of `files`, and whether a charge has tied one to them."""
+        query = (
+            f"SELECT account, max(charged) FROM files WHERE file IN {_LISTED} GROUP BY 1 ORDER BY 1"
+        )
+        return {name: bool(tied) for name, tied in self._db.execute(query, (json.dumps([*files]),))}
+
+    def hold(self, account: str, files: Collection[str], only: bool) -> None:
+        """With `only`, let go of the account's other files, unless they are tied."""
+        arguments = (account, json.dumps([*files]))
+        self._write("INSERT OR IGNORE INTO files SELECT value, ?, 0 FROM json_each(?)", *arguments)
+        if only:
+            self._write(
+                f"DELETE FROM files WHERE account = ? AND NOT charged AND file NOT IN {_LISTED}",
+                *arguments,
+            )
+
+    def tie(self, account: str) -> bool:
+        """Tie the account's files to it. False if another account got to one of them first."""
+        taken = (
+            "SELECT 1 FROM files AS own JOIN files AS other USING (file) "
+            "WHERE own.account = ?1 AND NOT own.charged AND other.account <> ?1 AND other.charged"
+        )
+        if self._db.execute(taken, (account,)).fetchone():
+            return False
+        self._write("UPDATE files SET charged = 1 WHERE account = ? AND NOT charged", account)
+        return True
+
+    def _write(self, statement: str, *arguments: str) -> None:
+        self.changed |= self._db.execute(statement, arguments).rowcount > 0
