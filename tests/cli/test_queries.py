@@ -8,7 +8,8 @@ import sys
 
 import pytest
 
-from tests.support import one_table
+from hushroom._cli import terminal
+from tests.support import COUNT, one_table, write_people
 
 SQL = "SELECT g, COUNT(*) AS n FROM t GROUP BY g"
 EXACTLY = ("--epsilon", "1e15")
@@ -115,3 +116,30 @@ def test_help_imports_nothing_heavy():
     ).stdout.split()
     assert "query" in loaded
     assert not {"duckdb", "sqlglot", "opendp", "pydantic", "numpy", "cryptography"} & set(loaded)
+
+
+def test_output_never_replaces_or_joins_a_table(cli, tmp_path):
+    write_people(tmp_path, table={"path": "p*.csv", "person": "pid"})
+    before = (tmp_path / "people.csv").read_bytes()
+    for command in (["query", COUNT], ["log", "export"]):
+        for name in ("people.csv", "plans.csv"):
+            assert "file of the workspace" in cli(*command, "--output", tmp_path / name).err
+    assert (tmp_path / "people.csv").read_bytes() == before
+    assert not (tmp_path / "plans.csv").exists()
+
+
+@pytest.mark.parametrize(
+    ("arguments", "words"),
+    [
+        (["log"], "show, verify"),
+        (["budget", "-C", "."], "before the command"),
+        (["query", "SELECT", "1"], "in quotes"),
+    ],
+)
+def test_a_usage_error_says_what_to_do(cli, arguments, words):
+    assert words in cli(*arguments).err
+
+
+def test_a_narrow_terminal_gets_whole_numbers(cli, small, monkeypatch):
+    monkeypatch.setattr(terminal, "width", lambda: 12)
+    assert "g             =1+1\nn             2\n" in cli("query", SQL, *EXACTLY).out

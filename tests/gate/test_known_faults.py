@@ -1,5 +1,6 @@
 """Kinds of fault that users of other private SQL tools have met."""
 
+import re
 from decimal import Decimal
 
 import pyarrow as pa
@@ -185,3 +186,10 @@ def test_a_reused_bound_is_free_and_only_reused_when_it_is_good_enough(shop_data
     assert source("SELECT SUM(amount) FROM orders WHERE qty = 1", epsilon=20).bound is None
     answer = workspace.query("SELECT SUM(amount), COUNT(tip) FROM orders", epsilon=20)
     assert any("earlier query" in note for note in answer.notes)
+
+
+def test_a_note_gives_a_range_for_how_many_were_scaled_down(tmp_path):
+    workspace = one_table(tmp_path, {"pid": range(5000)})
+    (note,) = workspace.query("SELECT COUNT(*) FROM t", epsilon=1).notes
+    assert re.search(r"roughly \d+ to \d+ are above it", note)
+    assert "nobody is above it" in workspace.query("SELECT COUNT(*) FROM t", epsilon=HUGE).notes[0]

@@ -167,3 +167,15 @@ def test_a_long_quoted_note_is_one_row_whatever_it_holds(tmp_path):
     workspace = open_files(tmp_path, {"t.csv": f'pid,note\n1,"{note}"\n2,x\n'})
     assert exact(workspace, "SELECT COUNT(*), SUM(pid) FROM t") == [(2, 3)]
     assert "span several lines" in workspace.check()[0].warnings[0]
+
+
+def test_steward_and_analyst_both_hear_of_figures_that_were_read_as_text(tmp_path):
+    text = "pid,day,spend,region,age\n1,17/03/2024,£12.00,North,150\n"
+    declared = {"region": {"values": ["north"]}, "age": {"range": [0, 120]}}
+    workspace = open_files(tmp_path, {"t.csv": text}, columns=declared)
+    warnings = workspace.check()[0].warnings
+    assert [each.split(" is ")[0] for each in warnings[:3]] == ["day", "spend", "Rows whose region"]
+    assert "age outside its range: 1" in warnings[3]
+    notes = str(workspace.explain("SELECT SUM(spend::DOUBLE) FROM t WHERE day > '2024-03-10'"))
+    assert "day is text, so it is compared letter by letter" in notes
+    assert "spend is text. A value that does not convert" in notes

@@ -132,7 +132,7 @@ def test_no_field_of_an_export_can_be_changed_or_removed(used):
 
 def test_a_receipt_proves_its_answer_and_no_other(used):
     answer = used.query(COUNT, fresh=True).to_dict()
-    assert hushroom.verify(answer).kind == "answer"
+    assert hushroom.verify(answer).kind == hushroom.verify(used.query(COUNT)).kind == "answer"
     assert hushroom.verify(answer["receipt"]).kind == "receipt"
     used.log.verify(checkpoints=[answer])
     other = used.query(COUNT, epsilon=0.2).receipt

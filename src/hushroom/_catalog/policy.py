@@ -121,6 +121,8 @@ class Policy(Settings):
     @model_validator(mode="before")
     @classmethod
     def _from_ready_policy(cls, given: Any) -> Any:
+        if isinstance(given, str) and given not in _READY:
+            raise ValueError(f"the ready policies are {', '.join(_READY)}")
         if given is None or isinstance(given, str):
             given = {"sensitivity": given or "standard"}
         if not isinstance(given, dict):

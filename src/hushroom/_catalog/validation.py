@@ -7,6 +7,7 @@ from pydantic import BaseModel, ValidationError
 from pydantic_core import ErrorDetails
 
 from hushroom._catalog.document import Document, Location
+from hushroom._catalog.policy import Policy
 from hushroom._errors import InputError, suggest
 
 _Model = TypeVar("_Model", bound=BaseModel)
@@ -41,6 +42,8 @@ def _explain(document: Document, model: type[BaseModel], problem: ErrorDetails) 
     if problem["type"] == "extra_forbidden":
         key = str(location[-1])
         hint = suggest(key, _keys_at(model, location[:-1]), "valid keys here")
+        if key in Policy.model_fields and len(location) == 3 and location[0] == "datasets":
+            hint = 'move it under "policy:".'
         if key.endswith(")") and key[:-1].strip().isdigit():
             hint = 'inside braces, put a decimal type in quotes: {type: "decimal(10,2)"}.'
         return document.error(location, f"unknown key {key}", hint)

@@ -67,12 +67,15 @@ def _show(budget: "Budget") -> None:
         else "not in this period, at this pace",
         "Lifetime": (
             f"ε = {lifetime['epsilon']:g}, δ = {lifetime['delta']:g} ({lifetime['band']}); "
-            f"periods with a charge: {lifetime['periods']}"
+            f"caps counted: {lifetime['periods']}"
         ),
         "Posterior bound": (
             f"{lifetime['posterior']:.3g} from a prior of {lifetime['prior']:g}; the "
             f"limit is {lifetime['max_risk']:g}"
         ),
+        "Accepted": f"a lifetime ε of {lifetime['accepted_epsilon']:g}"
+        if lifetime["accepted_epsilon"]
+        else "",
         "Data version": str(budget.data_version),
     }
     for name, text in lines.items():
@@ -83,7 +86,7 @@ def _show(budget: "Budget") -> None:
         ("analyst", "queries", "sum of ε"): {
             n: [u["queries"], u["epsilon"]] for n, u in budget.analysts.items()
         },
-        ("allotment", "ε", "spent", "remaining", "queries"): {
+        ("allotment", "ε", "smaller reading", "remaining", "queries"): {
             n: list(u.values()) for n, u in budget.allotments.items()
         },
         ("partition", "spent"): {name: [spent] for name, spent in budget.partitions.items()},

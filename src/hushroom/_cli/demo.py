@@ -60,7 +60,7 @@ def demo(
             say(f"\n{number}. {title}", "bold")
             _ask(workspace, sql, epsilon)
     say(
-        f"\n{len(_TOUR) + 1}. The budget stops hard: a pilot survey of other people has only ε = 1",
+        f"\n{len(_TOUR) + 1}. The budget stops hard: another workspace, a survey, has only ε = 1",
         "bold",
     )
     with hushroom.open(folder / PILOT) as pilot:

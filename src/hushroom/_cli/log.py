@@ -10,12 +10,12 @@ import typer
 import hushroom
 from hushroom._cli import files, options
 from hushroom._cli.options import Format
-from hushroom._cli.terminal import confirm, say, show_table
+from hushroom._cli.terminal import confirm, say, show_table, width
 from hushroom._errors import InputError
 
 app = options.group("Read, export and verify the signed log.")
 
-_TEXT_WIDTH = 60
+_NARROWEST_TEXT, _WIDEST_TEXT = 12, 100
 
 
 @app.command()
@@ -29,23 +29,26 @@ def show(
     """List the entries, oldest first."""
     entries = options.workspace(context).log.entries(last)
     if not files.printed(format_, {"entries": entries}, entries):
-        show_table(
-            ["entry", "time (UTC)", "dataset", "who", "what", "text"],
-            map(_row, entries),
-            right=[True],
-        )
+        rows = [_row(each) for each in entries]
+        header = ["entry", "time (UTC)", "dataset", "who", "what", "text"]
+        used = sum(max(len(row[n]) for row in (header, *rows)) + 2 for n in range(5))
+        room = max(_NARROWEST_TEXT, min(_WIDEST_TEXT, width() - used))
+        show_table(header, ([*row[:5], _shortened(row[5], room)] for row in rows), right=[True])
 
 
 def _row(entry: dict[str, Any]) -> list[str]:
-    text = " ".join(entry.get("text", "(redacted)" if "text_hash" in entry else "").split())
     return [
         str(entry["entry"]),
-        entry["time"][:19].replace("T", " "),
+        entry["time"][:16].replace("T", " "),
         entry.get("dataset") or "",
         entry.get("who") or "",
         f"{entry['kind']} {_detail(entry)}".strip(),
-        text if len(text) <= _TEXT_WIDTH else text[: _TEXT_WIDTH - 1] + "…",
+        " ".join(entry.get("text", "(redacted)" if "text_hash" in entry else "").split()),
     ]
+
+
+def _shortened(text: str, room: int) -> str:
+    return text if len(text) <= room else text[: room - 1] + "…"
 
 
 def _detail(entry: dict[str, Any]) -> str:
@@ -135,8 +138,10 @@ def redact(
     format_: options.FormatOption = Format.TABLE,
 ) -> None:
     """Erase every logged text that holds some words."""
-    confirm("Erase those texts and their stored answers for good?")
-    entries = options.workspace(context).log.redact(words, by=by)
+    log = options.workspace(context).log
+    if found := log.find(words):
+        confirm(f"Erase for good the texts and stored answers of {len(found):,} entries?")
+    entries = log.redact(words, by=by)
     if not files.printed(format_, {"entries": entries}):
         say(f"Texts erased: {len(entries):,}.")
 

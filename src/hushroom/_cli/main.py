@@ -54,9 +54,7 @@ def run(arguments: list[str]) -> int:
         failure = error
     except typer.TyperException as error:
         message = error.format_message() if hasattr(error, "format_message") else str(error)
-        failure = InputError(
-            message, 'run "hushroom --help", or add --help to a command.', code="bad_usage"
-        )
+        failure = InputError(message, _usage_hint(message, arguments), code="bad_usage")
     except Exception as error:
         message = f"Hushroom failed unexpectedly ({type(error).__name__})"
         failure = InternalError(message, "please report this, with the command.")
@@ -66,6 +64,20 @@ def run(arguments: list[str]) -> int:
         )
     show_error(failure)
     return failure.exit_code
+
+
+def _usage_hint(message: str, arguments: list[str]) -> str:
+    for name, group in (("log", log.app), ("policy", policy.app)):
+        if name in arguments and "command" in message:
+            commands = (
+                each.callback.__name__ for each in group.registered_commands if each.callback
+            )
+            return f"follow {name} with one of {', '.join(commands)}."
+    if "-C" in message:
+        return "put -C DIR before the command."
+    if "extra argument" in message:
+        return "put SQL, and anything else with spaces, in quotes."
+    return 'run "hushroom --help", or add --help to a command.'
 
 
 def main() -> None:

@@ -47,9 +47,13 @@ def group(description: str | None = None) -> typer.Typer:
         add_completion=False,
         rich_markup_mode=None,
         pretty_exceptions_enable=False,
+        context_settings={"help_option_names": ["-h", "--help"]},
     )
 
 
 def workspace(context: typer.Context) -> "Workspace":
-    """The workspace that -C names. It is closed when the command ends."""
-    return context.with_resource(hushroom.open(context.find_root().obj))
+    """The workspace that -C names. The command's --output must not be one of its files."""
+    opened = context.with_resource(hushroom.open(context.find_root().obj))
+    if output := context.params.get("output"):
+        opened._context.check_output(Path(output))
+    return opened

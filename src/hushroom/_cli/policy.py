@@ -1,6 +1,7 @@
 """`policy`: the policy in force, and decisions about it."""
 
 import json
+from collections.abc import Iterator
 from typing import Annotated, Any
 
 import typer
@@ -21,11 +22,7 @@ def show(
     """Show the policy in force, and what waits for approval."""
     described = options.workspace(context).policy(dataset).show()
     if not files.printed(format_, described, [described["policy"]]):
-        rows = (
-            [name, "" if value in (None, {}) else files.spelt(value)]
-            for name, value in described["policy"].items()
-        )
-        show_table(["setting", "in force"], rows)
+        show_table(["setting", "in force"], _settings(described["policy"]))
         _say_waiting(described)
 
 
@@ -69,13 +66,27 @@ def approve(
     format_: options.FormatOption = Format.TABLE,
 ) -> None:
     """As the privacy officer, approve all that waits."""
-    record = options.workspace(context).policy(dataset)
+    workspace = options.workspace(context)
+    record = workspace.policy(dataset)
     shown = record.show()["waiting"]
     waiting = _listed(shown)
     if waiting:
         confirm(f"{waiting}\nApprove this?")
     if not files.printed(format_, record.approve(by=by, shown=shown)):
         say(f"Approved:\n{waiting}")
+    for warning in workspace.budget(dataset).warnings:
+        say(f"warning: {warning}", "yellow", aside=True)
+
+
+def _settings(values: dict[str, Any], prefix: str = "") -> Iterator[list[str]]:
+    for name, value in values.items():
+        if isinstance(value, dict):
+            yield from _settings(value, f"{prefix}{name}.")
+        elif value not in (None, []):
+            yield [
+                prefix + name,
+                ", ".join(value) if isinstance(value, list) else files.spelt(value),
+            ]
 
 
 def _risk(risk: dict[str, float]) -> str:

@@ -26,6 +26,10 @@ def _console(file: IO[str]) -> Console:
     return Console(file=file, markup=False, emoji=False, highlight=False, width=width)
 
 
+def width() -> int:
+    return _console(sys.stdout).width
+
+
 def say(text: str = "", style: str = "", *, aside: bool = False) -> None:
     """Print a result, or with `aside` something that goes to standard error."""
     lines = "\n".join(map(printable, text.split("\n")))
@@ -42,10 +46,19 @@ def show_table(
     right: Sequence[bool] = (),
     dim: Sequence[bool] = (),
 ) -> None:
-    """A plain table. No cell is ever shortened, since half a number is a wrong number."""
+    """No cell is ever cut or wrapped, since half a number is a wrong number.
+
+    Where the terminal is too narrow, each row is listed down the screen.
+    """
     cells = [[Text(printable(cell)) for cell in row] for row in (header, *rows)]
     widths = [max(row[n].cell_len for row in cells) for n in range(len(header))]
-    cells.insert(1, [Text("─" * width, style="dim") for width in widths])
+    if len(header) > 2 and sum(widths) + 2 * len(widths) - 2 > width():
+        indent = max(each.cell_len for each in cells[0])
+        for row in cells[1:]:
+            pairs = zip(cells[0], row, strict=True)
+            say("".join(f"{name.plain:<{indent}}  {cell.plain}\n" for name, cell in pairs if cell))
+        return
+    cells.insert(1, [Text("─" * each, style="dim") for each in widths])
     lines = []
     for index, row in enumerate(cells):
         for n, cell in enumerate(row):

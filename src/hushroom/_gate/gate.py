@@ -164,6 +164,7 @@ class Gate:
         request.charges.append(entry)
         request.alerts += alerts
         self._paid += strategy.mechanisms
+        request.paid = float(basic_cost(self._paid)[0])
 
         try:
             with self._engine.contributions(strategy.release) as data:

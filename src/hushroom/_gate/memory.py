@@ -86,7 +86,9 @@ class Memory:
         needed = 0 if self._terms.within else self._terms.epsilon
         if item is None or Fraction(item.body["epsilon"]) < needed:
             return None
-        return Contributors(tuple(item.body["edges"]), tuple(item.body["people"]), True)
+        return Contributors(
+            tuple(item.body["edges"]), tuple(item.body["people"]), True, item.body["scale"]
+        )
 
     def keep_histogram(
         self, log: Log, entry: int, histogram: Histogram, people: Contributors, epsilon: Fraction

@@ -12,11 +12,15 @@ from hushroom._privacy.noise import Family
 
 @dataclass(frozen=True)
 class Bound:
-    """The most that one person adds to a measure, over all groups. `above` is an estimate."""
+    """The most that one person adds to a measure, over all groups.
+
+    About `above` people exceed it, give or take `doubt`.
+    """
 
     value: float
     source: Literal["declared", "learnt", "reused"]
     above: float = 0.0
+    doubt: float = 0.0
     reliable: bool = True
 
 

@@ -12,7 +12,7 @@ from hushroom._ledger.signing import Json
 
 @dataclass
 class Request:
-    """The last three fields fill in as the request goes on.
+    """The fields from `dataset` on fill in as the request goes on.
 
     `identifier` is the caller's own name for it, under which a retry is never charged.
     """
@@ -24,6 +24,7 @@ class Request:
     planned: str | None = None
     dataset: str | None = None
     charges: list[int] = field(default_factory=list)
+    paid: float = 0.0
     alerts: list[Json] = field(default_factory=list)
 
 
@@ -36,7 +37,11 @@ def recording_failure(ledger: Ledger, request: Request) -> Iterator[None]:
     try:
         yield
     except Error as error:
-        cost = "The charge stands." if request.charges else "Nothing was charged."
+        cost = (
+            f"The charge stands (ε = {request.paid:g})."
+            if request.charges
+            else "Nothing was charged."
+        )
         error.hint = f"{error.hint} {cost}".strip()
         if not error.code.startswith("ledger_"):
             with ledger.transaction() as log:

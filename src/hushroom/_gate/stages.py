@@ -120,7 +120,13 @@ class Stages:
 
     def _learnt_bound(self, measure: Measure, people: Contributors, value: float) -> Bound:
         reused = measure in self._strategy.recalled
-        return Bound(value, "reused" if reused else "learnt", people.above(value), people.reliable)
+        return Bound(
+            value,
+            "reused" if reused else "learnt",
+            people.above(value),
+            4 * people.scale,
+            people.reliable,
+        )
 
     def _contributors(self, option: Option, measure: Measure) -> Contributors:
         if measure in self._strategy.recalled:

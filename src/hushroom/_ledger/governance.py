@@ -115,7 +115,8 @@ def _new_period_end(log: Log, account: str, before: Governed | None, policy: Pol
 def lifetime_to_accept(standing: Standing) -> Fraction:
     """The lifetime ε once the first period that is not yet covered has opened."""
     next_one = standing.lifetime_after(1)
-    if standing.opening is None or standing.needs_acceptance(next_one):
+    # Accepting twice must not reach past a period that has not even opened.
+    if standing.opening is None or standing.posterior(next_one) > standing.policy.max_risk:
         return next_one
     return standing.lifetime_after(2)
 

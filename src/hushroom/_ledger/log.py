@@ -37,6 +37,7 @@ class Log:
         self.checkpoint: Json = {}
         self.size = 0
         self.db, self._folder = db, folder
+        self._key: Ed25519PrivateKey | None = None
         self._files, self._files_digest = FileIndex(db), digest([])
 
     @classmethod
@@ -124,7 +125,9 @@ class Log:
         return signing.sign(self.private_key(), format_, {**fields, "time": self.now.isoformat()})
 
     def private_key(self) -> Ed25519PrivateKey:
-        key = signing.load_key(self._folder, self.state.key)
+        key = self._key
+        if key is None or signing.public_key(key) != self.state.key:
+            key = self._key = signing.load_key(self._folder, self.state.key)
         if key is None:
             raise damaged(
                 f"its key, {signing.key_file(self._folder, self.state.key).name}, is lost"

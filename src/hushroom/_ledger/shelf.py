@@ -34,6 +34,11 @@ class Shelf:
         except ValueError:
             raise damaged(f"a stored {kind} cannot be read") from None
 
+    def names(self, kind: Kind) -> list[str]:
+        return [
+            name for (name,) in self._db.execute("SELECT name FROM stored WHERE kind = ?", (kind,))
+        ]
+
     def put(self, kind: Kind, name: str, entry: int, body: object) -> None:
         self._db.execute(
             "REPLACE INTO stored VALUES (?, ?, ?, ?)", (kind, name, entry, canonical(body))

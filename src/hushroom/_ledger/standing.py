@@ -165,7 +165,7 @@ class Standing:
             share, use = self.allotment(name)
             most = self.policy.allotments[name].max_queries
             if most is not None and use.queries >= most:
-                return self._allotment_spent(name, f"all of its {most:,} queries are used")
+                return self._allotment_spent(name, f"its limit on queries, {most:,}, is reached")
             if not all(each.intersection(share.readings(use.usage + usage)) for each in holding):
                 left = share.cap - share.spent(use.usage)
                 return self._allotment_spent(name, f"only ε = {float(left):.4g} remains of it")
@@ -214,4 +214,6 @@ class Standing:
 
     def _next_steps(self) -> str:
         renews = f" The period ends on {self.period.end:%Y-%m-%d}." if self.period.end else ""
+        if self.period.reserved.epsilon:
+            renews += ' A plan has reserved part of it, which "hushroom plan --drop" frees.'
         return f'stored answers are still free, and "hushroom budget" shows what is left.{renews}'

@@ -26,6 +26,7 @@ class Contributors:
     edges: tuple[float, ...]
     people: tuple[float, ...]
     reliable: bool
+    scale: float
 
     def cutoff(self, allowed: float) -> int:
         """The lowest bin that leaves at most about `allowed` people above it."""
@@ -79,4 +80,4 @@ def read_histogram(edges: Sequence[float], counts: Sequence[int], scale: float) 
     if strength[last] < _FADING and last > first:
         unseen = min(people[last], _BIN_COST * scale)
         people += [unseen / 2, unseen / 4][: len(edges) - last - 1]
-    return Contributors(tuple(edges[: len(people)]), tuple(people), best > _CONVINCING)
+    return Contributors(tuple(edges[: len(people)]), tuple(people), best > _CONVINCING, scale)

@@ -103,7 +103,7 @@ def in_words(query: Query, strategy: Strategy, unit: str) -> list[str]:
                 f"±{amount(part.error_per_unit_of_bound)} times that bound, 95% of the time."
             )
         else:
-            origin = "as declared" if part.bound_source == "declared" else "as learnt earlier"
+            origin = "a public bound" if part.bound_source == "declared" else "as learnt earlier"
             lines.append(
                 f"{part.name}: each {unit}'s {limit} bounded by {amount(part.bound)}, {origin}. "
                 f"Expect an error within ±{amount(part.error)}, 95% of the time."

@@ -78,7 +78,7 @@ def _on_bound(query: Query, measure: Measure, released: Released, unit: str) -> 
         return notes
     return [
         *notes,
-        f"{label}: there were too few people to learn that bound well at this ε, so the value "
+        f"{label}: too few people have a value to learn that bound at this ε, so the result "
         "may be far from the truth, even outside its interval. Use a larger ε, or have the "
         "steward declare max_rows_per_person and a range.",
     ]
@@ -88,8 +88,8 @@ def _origin(bound: Bound) -> str:
     if bound.source == "declared":
         return "as declared; anyone above is scaled down"
     learnt = "learnt privately" if bound.source == "learnt" else "learnt by an earlier query"
-    if bound.above < 1:
-        return f"a bound {learnt}; few or none are above it and scaled down"
-    return (
-        f"a bound {learnt}; roughly {float(f'{bound.above:.2g}'):,.0f} are above it and scaled down"
-    )
+    low, high = (float(f"{max(0, bound.above + d):.2g}") for d in (-bound.doubt, bound.doubt))
+    if high < 0.5:
+        return f"a bound {learnt}; nobody is above it"
+    size = f"{low:,.0f}" if round(low) == round(high) else f"{low:,.0f} to {high:,.0f}"
+    return f"a bound {learnt}; roughly {size} are above it and scaled down"

@@ -31,7 +31,7 @@ MAX_DEPTH = 120
 ONE_ROW = Values((Column("one", BOOLEAN),), ((True,),))
 
 _DECLARE = (
-    "use CAST. A column is text if any value is not a plain number or a year-first date; "
+    "a column is text if any value is not a plain number or a year-first date; "
     'the steward can declare its "type", and "hushroom check" then counts the misfits.'
 )
 

@@ -26,6 +26,7 @@ from hushroom._plan.schema import Schema
 from hushroom._plan.types import INTEGER, Value
 from hushroom._sql.aggregates import Aggregates
 from hushroom._sql.binder import Binder, is_aggregate
+from hushroom._sql.cautions import cautions
 from hushroom._sql.coercion import Coercion, Evaluate, call
 from hushroom._sql.constraints import allowed_values
 from hushroom._sql.joins import Joiner, bind_from
@@ -91,6 +92,8 @@ class _Compiler:
         kept = self._after_noise(having.this, Binder.condition) if having else TRUE
         ordering = self._order(order, outputs) if order else []
         release, notes = self._release(condition)
+        read = [condition, *self._keys, *(step.condition for step in self._steps)]
+        read += [each.argument for each in release.measures if each.argument is not None]
         return Query(
             release,
             tuple(each.name for each in self._outputs),
@@ -101,7 +104,7 @@ class _Compiler:
             (*ordering, *(SortKey(key.column) for key in self._keys.values())),
             self._row_count(limit),
             self._row_count(offset) or 0,
-            (*notes, *self._aggregates.notes),
+            (*cautions(read, self._scope), *notes, *self._aggregates.notes),
             self._partitions(partition_by, condition) if partition_by else None,
         )
 
@@ -286,7 +289,10 @@ class _Compiler:
             max_groups,
         )
         return release, [
-            f"Groups follow from the declared values of {name}. Rows with another are left out."
+            (
+                f"Groups follow from the declared values of {name}. Rows with "
+                "other values are left out."
+            )
             for name in sorted(declared | trusted)
         ]
 

@@ -19,10 +19,11 @@ from hushroom._ledger.verification import (
     signed_statement,
 )
 from hushroom._results.content import Content
+from hushroom._workspace.answer import Answer
 from hushroom._workspace.context import Context, who
 from hushroom._workspace.guard import guarded
 
-Document: TypeAlias = str | os.PathLike[str] | dict[str, Any]
+Document: TypeAlias = str | os.PathLike[str] | dict[str, Any] | Answer
 
 _MAX_BYTES = 2_000_000_000
 
@@ -101,6 +102,11 @@ class AuditLog:
         with guarded(), self._context.ledger.transaction() as log:
             return log.checkpoint
 
+    def find(self, words: str) -> list[int]:
+        """The numbers of the entries whose text holds `words`, in any case."""
+        with guarded(), self._context.ledger.transaction() as log:
+            return upkeep.find(log, words)
+
     def redact(self, words: str, *, by: str | None = None) -> list[int]:
         """Erase every logged text that holds `words`, and return the numbers of its entries."""
         if len(words.strip()) < 3:
@@ -148,7 +154,7 @@ def _conclude(
     kept: Iterable[Document],
     key: str | os.PathLike[str] | None,
 ) -> Verified:
-    for document in [kept] if isinstance(kept, str | os.PathLike | dict) else kept:
+    for document in [kept] if isinstance(kept, str | os.PathLike | dict | Answer) else kept:
         _, statement = signed_statement(_load(document))
         with malformed_as_failure("the kept checkpoint"):
             history.check_extends(
@@ -173,6 +179,11 @@ def _verified(
 
 
 def _load(document: Document) -> Any:
+    if isinstance(document, Answer):
+        return document.to_dict()
+    if not isinstance(document, dict | str | os.PathLike) or str(document).lower().endswith(".csv"):
+        hint = "give an export, a checkpoint, a policy, or an answer that was saved as JSON."
+        raise InputError("this holds no signature or receipt", hint)
     if isinstance(document, dict) or str(document).startswith(RECEIPT_PREFIX):
         return document
     text = _read(document).strip()

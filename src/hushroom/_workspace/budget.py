@@ -78,6 +78,7 @@ def budget_of(standing: Standing) -> Budget:
             "prior": float(policy.prior),
             "posterior": standing.posterior(account.lifetime_epsilon),
             "max_risk": float(policy.max_risk),
+            "accepted_epsilon": float(account.accepted.epsilon) if account.accepted else None,
         },
         exhaustion.date().isoformat() if exhaustion else None,
         {

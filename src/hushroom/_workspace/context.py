@@ -51,6 +51,20 @@ class Context:
             self._loaded = loaded = (stamp, load_catalog(self.root))
         return loaded[1]
 
+    def check_output(self, path: Path) -> None:
+        """Refuse a file that the workspace reads, or that a table's pattern would pick up."""
+        target = path.resolve()
+        used = target == self.root / FILE_NAME or target.is_relative_to(self.state)
+        for dataset in self.catalog().datasets.values():
+            for table, settings in dataset.settings.tables.items():
+                used |= target in find_files(dataset, table) or target.match(
+                    str(self.root / settings.path)
+                )
+        if used:
+            raise InputError(
+                f"{path} is, or would be read as, a file of the workspace", "save it elsewhere."
+            )
+
     def standing(self, dataset: Dataset) -> Standing:
         """Log any change to the dataset's policy, and say where its budget stands."""
         declared = self.declared(dataset)

@@ -7,10 +7,12 @@ from typing import Any
 from hushroom._engines.duckdb import quoting
 from hushroom._engines.duckdb.database import Database
 from hushroom._plan.schema import EachRow, KeyPath, PersonColumn
+from hushroom._plan.types import TEXT
 from hushroom._workspace.tables import Tables
 
 # δ times the number of people is about how many a careless mechanism could expose outright.
 _SMALL = Decimal("0.1")
+_FIGURES = r"\W{0,2}\d[\d ,./:-]*\W{0,2}"
 
 
 @dataclass(frozen=True)
@@ -44,10 +46,47 @@ def inspect_tables(tables: Tables, database: Database) -> list[TableReport]:
         if with_owner < rows:
             unit = tables.dataset.settings.unit
             warnings.append(f"Rows that belong to no {unit} are left out: {rows - with_owner:,}.")
+        warnings += _on_columns(tables, database, name)
         warnings += _on_people(tables, database, name, with_owner)
         columns = {each.name: str(each.type) for each in table.columns}
         reports.append(TableReport(tables.dataset.name, name, rows, columns, warnings))
     return reports
+
+
+def _on_columns(tables: Tables, database: Database, name: str) -> list[str]:
+    """Declarations that miss the data, and text that looks like numbers or dates."""
+    typed = {
+        n.lower() for n, each in tables.dataset.settings.tables[name].columns.items() if each.type
+    }
+    typed |= {
+        column for linked in tables.dataset.identifiers() for of, column in linked if of == name
+    }
+    counts = {}
+    for column in tables.schema[name].columns:
+        cell = quoting.name(column.name)
+        if listed := [
+            quoting.constant(v, column.type) for v in column.values or () if v is not None
+        ]:
+            about = f"Rows whose {column.name} is not among its declared values"
+            counts[about] = f"count_if({cell} NOT IN ({', '.join(listed)}))"
+        if column.range:
+            low, high = (quoting.constant(end, column.type) for end in column.range)
+            counts[f"Values of {column.name} outside its range"] = (
+                f"count_if({cell} NOT BETWEEN {low} AND {high})"
+            )
+        if column.type == TEXT and column.name.lower() not in typed and not column.values:
+            about = (
+                f"{column.name} is read as text. Save it as plain numbers or year-first dates, "
+                "or declare its type. Values that look like numbers or dates"
+            )
+            alike = f"count_if(regexp_full_match({cell}, {quoting.text(_FIGURES)}))"
+            counts[about] = f"CASE WHEN {alike} > 0.8 * count({cell}) THEN {alike} END"
+    if not counts:
+        return []
+    statement = f"SELECT {', '.join(counts.values())} FROM ({tables.rows(name, ())})"
+    with database.session() as connection:
+        found = connection.execute(statement).fetchall()[0]
+    return [f"{about}: {count:,}." for about, count in zip(counts, found, strict=True) if count]
 
 
 def _on_people(tables: Tables, database: Database, name: str, rows: int) -> list[str]:

@@ -269,6 +269,17 @@ def _notes(standing: Standing, best: _Fitter) -> list[str]:
         notes.append(
             "Run less often, ask for wider intervals, or leave some queries to their priority."
         )
+    elif standing.filters.cap - standing.spent(best.total) < standing.policy.stop_below:
+        notes.append(
+            "Once adopted, it leaves too little for any unplanned query. A lower share leaves more."
+        )
+    start, end = standing.period.start, standing.period.end
+    if end is not None and end - standing.now < (end - start) * 0.75:
+        notes.append(
+            "Frequencies count a whole period, but this one ends on "
+            f"{end:%Y-%m-%d}, and unused runs "
+            "lapse then. Give numbers of runs to plan for the time that is left."
+        )
     if closed := standing.closed():
         notes.append(f"It cannot be adopted yet: {closed.message}.")
     if standing.period.plan:

@@ -1,6 +1,7 @@
 """Reads stored answers again, and gives one answer to many recipients."""
 
 from collections.abc import Sequence
+from difflib import get_close_matches
 
 from hushroom._catalog.policy import checked_name
 from hushroom._errors import InputError, Refused
@@ -23,7 +24,7 @@ def publish(
 ) -> Answer:
     """Publishing under a name that is in use moves the name to the new answer."""
     with logged(context, request):
-        recipients = sorted({who(each) for each in ([to] if isinstance(to, str) else to)})
+        recipients = sorted({who(each) for each in (to.split(",") if isinstance(to, str) else to)})
         if not recipients:
             raise InputError("there is nobody to publish to", "name at least one recipient.")
         try:
@@ -94,5 +95,7 @@ def _locate(log: Log, reference: str) -> tuple[int, list[str]]:
             raise damaged("a published name leads to the wrong entry")
     else:
         hint = 'give a published name, a receipt, or an entry\'s number from "hushroom log show".'
+        if near := get_close_matches(reference[:200], log.shelf.names("publication"), n=1):
+            hint = f"did you mean {near[0]}?"
         raise InputError("there is no such answer", hint, code="unknown_answer")
     return entry["answer" if "answer" in entry else "entry"], entry.get("recipients", [])

@@ -108,7 +108,9 @@ def run_planned(context: Context, request: Request, dataset: str | None) -> Answ
             elif known:
                 hint = suggest(name, known, "planned queries")
             raise InputError(
-                f"no single plan for this period has a query {name}", hint, code="unknown_query"
+                f"{'several plans have a' if having else 'there is no planned'} query {name}",
+                hint,
+                code="unknown_query",
             )
         index = plans[having[0]][name].entry
         with context.ledger.transaction() as log:
@@ -126,7 +128,9 @@ def run_planned(context: Context, request: Request, dataset: str | None) -> Answ
             cast(NoiseChoice, stored["noise"]),
         )
         terms = Terms(Fraction(stored["epsilon"]), Fraction(stored["delta"]), floor, noise)
-        return _answer(context, request, compiled, terms)
+        answer = _answer(context, request, compiled, terms)
+        left = f"Planned runs of {name} that are left: {answer.budget.planned_runs.get(name, 0):,}."
+        return replace(answer, notes=[*answer.notes, left])
 
 
 def explain(context: Context, request: Request, wishes: Wishes) -> Explanation:

@@ -23,7 +23,8 @@ def exact(name: str, value: Number, lowest: Decimal, highest: Decimal) -> Fracti
     except InvalidOperation:
         pass
     raise InputError(
-        f"{name} cannot be {str(value)[:40]}", f"give a number from {lowest:g} to {highest:g}."
+        f"{name} cannot be {str(value)[:40]}",
+        f"give a plain number, from {lowest:g} to {highest:g}.",
     )
 
 
