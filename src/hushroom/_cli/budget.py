@@ -60,7 +60,7 @@ def _show(budget: "Budget") -> None:
             f"basic {reading(budget.basic)}; tight {reading(budget.tight)}. The smaller counts."
         ),
         "Reserved": f"{budget.reserved:.4g}, for {sum(budget.planned_runs.values()):,} planned runs"
-        * bool(budget.planned_runs),
+        * any(budget.planned_runs.values()),
         "Remaining": f"{budget.remaining:.4g}",
         "Runs out": f"about {budget.forecast_exhaustion}, at this pace"
         if budget.forecast_exhaustion

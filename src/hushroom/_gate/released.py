@@ -1,7 +1,7 @@
 """What comes out of the gate. Every field is public or differentially private."""
 
 from collections.abc import Mapping
-from dataclasses import asdict, dataclass
+from dataclasses import dataclass
 from typing import Any, Literal
 
 from hushroom._plan import types
@@ -47,9 +47,11 @@ class Released:
     threshold: int
 
     def to_json(self) -> dict[str, Any]:
-        return asdict(self) | {
-            "keys": [[types.to_json(value) for value in key] for key in self.keys]
+        keys = [[types.to_json(value) for value in key] for key in self.keys]
+        estimates = {
+            n: vars(each) | {"bound": vars(each.bound)} for n, each in self.estimates.items()
         }
+        return vars(self) | {"keys": keys, "estimates": estimates}
 
     @classmethod
     def from_json(cls, stored: dict[str, Any], release: Release) -> "Released":

@@ -5,6 +5,7 @@ import json
 import secrets
 import sqlite3
 from collections.abc import Mapping
+from functools import cached_property
 from pathlib import Path
 from typing import Any
 
@@ -32,13 +33,23 @@ class Log:
 
     def __init__(self, db: sqlite3.Connection, folder: Path) -> None:
         self.now = periods.now()
-        self.state = State()
         self.shelf = Shelf(db)
         self.checkpoint: Json = {}
         self.size = 0
         self.db, self._folder = db, folder
+        self._totals: str | None = None
         self._key: Ed25519PrivateKey | None = None
         self._files, self._files_digest = FileIndex(db), digest([])
+
+    @cached_property
+    def state(self) -> State:
+        """Read on first use, since many transactions only look something up."""
+        if self._totals is None:
+            return State()
+        state = State.model_validate_json(self._totals)
+        if state.key != self.checkpoint["key"]:
+            raise damaged("its checkpoint is not signed by its key")
+        return state
 
     @classmethod
     def begin(cls, db: sqlite3.Connection, folder: Path) -> None:
@@ -53,20 +64,24 @@ class Log:
         try:
             ((checkpoint, totals, seal),) = db.execute("SELECT checkpoint, totals, seal FROM head")
             log.checkpoint, sealed = json.loads(checkpoint), json.loads(seal)
-            log.state = State.model_validate_json(totals)
+            log._totals = totals
         except (ValueError, TypeError):
             raise damaged("its totals cannot be read") from None
         signed = is_signed(log.checkpoint, "checkpoint") and is_signed(sealed, "seal")
-        if not signed or not log.checkpoint["key"] == sealed["key"] == log.state.key:
+        if not signed or log.checkpoint["key"] != sealed["key"]:
             raise damaged("its checkpoint is not signed by its key")
-        if sealed["of"] != digest([log.checkpoint, totals]):
+        if sealed["of"] != digest([log.checkpoint, str(totals)]):
             raise damaged("its totals have been changed")
         log.size, log._files_digest = log.checkpoint["size"], sealed["files"]
         last = db.execute("SELECT entry, body FROM entries ORDER BY entry DESC LIMIT 1").fetchone()
         if not last or last[0] != log.size - 1 or log.root(log.size) != log.checkpoint["root"]:
             raise damaged("its entries do not match its checkpoint")
         log.entry(log.size - 1)
-        if is_signed(witnessed, "checkpoint") and not log.extends(witnessed):
+        if (
+            witnessed != log.checkpoint
+            and is_signed(witnessed, "checkpoint")
+            and not log.extends(witnessed)
+        ):
             raise VerificationError(
                 "the ledger has been rolled back or replaced: it had "
                 f"{witnessed['size']:,} entries "

@@ -32,14 +32,16 @@ def malformed_as_failure(what: str) -> Iterator[None]:
 
 def answer_hash(answer: Json) -> str:
     """Over the parts of an answer's JSON that hold released values."""
-    return digest([_as_floats(answer[part]) for part in ("columns", "rows", "intervals")])
+    return digest(
+        [_without_needless_points(answer[part]) for part in ("columns", "rows", "intervals")]
+    )
 
 
-def _as_floats(value: Any) -> Any:
+def _without_needless_points(value: Any) -> Any:
     """Some JSON tools write 1.0 as 1, which must not change the hash."""
-    if isinstance(value, list):
-        return [_as_floats(each) for each in value]
-    return int(value) if isinstance(value, float) and value.is_integer() else value
+    if type(value) is list:
+        return list(map(_without_needless_points, value))
+    return int(value) if type(value) is float and value.is_integer() else value
 
 
 @dataclass

@@ -12,10 +12,14 @@ from hushroom._plan import types
 from hushroom._plan.types import Row, Type
 from hushroom._results.intervals import Interval
 
+_PLAIN = frozenset({bool, int, float, str})
+
 
 def plain(value: Any) -> Any:
     """`value` in the types that JSON has: dates in ISO 8601, and decimals as numbers."""
-    if isinstance(value, list | tuple):
+    if value is None or type(value) in _PLAIN:
+        return value
+    if isinstance(value, (list, tuple)):
         return [plain(each) for each in value]
     if isinstance(value, Decimal):
         return int(value) if value.as_tuple().exponent == 0 else float(value)
