@@ -25,9 +25,10 @@ def workspace(tmp_path_factory):
 
 
 def coverage(workspace, **options):
+    """A ratio whose noisy count is 0 is NULL, and counts as a miss."""
     answer = workspace.query(SQL, fresh=True, **options)
     return [
-        sum(row[n][0] <= truth <= row[n][1] for row in answer.intervals) / GROUPS
+        sum(row[n][0] <= truth <= row[n][1] for row in answer.intervals if row[n]) / GROUPS
         for n, truth in enumerate(TRUTH, 1)
     ]
 
