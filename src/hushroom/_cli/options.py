@@ -1,5 +1,7 @@
 """The options that several commands share."""
 
+import re
+from decimal import Decimal
 from enum import StrEnum
 from pathlib import Path
 from typing import TYPE_CHECKING, Annotated
@@ -33,6 +35,13 @@ Within = Annotated[
 ]
 Delta = Annotated[str | None, typer.Option(metavar="D", help="The most δ that the query may use.")]
 Noise = Annotated[str, typer.Option(metavar="KIND", help="auto, laplace or gaussian.")]
+Set = Annotated[
+    list[str] | None,
+    typer.Option("--set", metavar="NAME=VALUE", help="A value for $NAME. Repeat it for a list."),
+]
+Dialect = Annotated[
+    str, typer.Option(metavar="NAME", help="duckdb, postgres, bigquery, snowflake or spark.")
+]
 Fresh = Annotated[bool, typer.Option("--fresh", help="Pay for a new answer, and reuse nothing.")]
 As = Annotated[str | None, typer.Option("--as", metavar="NAME", help="Your name, for the log.")]
 Dataset = Annotated[str | None, typer.Argument(help="Needed only where there are several.")]
@@ -49,6 +58,24 @@ def group(description: str | None = None) -> typer.Typer:
         pretty_exceptions_enable=False,
         context_settings={"help_option_names": ["-h", "--help"]},
     )
+
+
+def parameters(settings: list[str] | None) -> dict[str, object]:
+    """A plain number is a number. Anything else is text, as is whatever is in single quotes.
+
+    >>> parameters(["n=5", "zip=01234", "code='7'", "n=2.5"])
+    {'n': [5, Decimal('2.5')], 'zip': '01234', 'code': '7'}
+    """
+    found: dict[str, list[object]] = {}
+    for setting in settings or []:
+        name, equals, text = setting.partition("=")
+        if not equals:
+            raise hushroom.InputError(f"--set {name} has no value", "write --set NAME=VALUE.")
+        value: object = text[1:-1] if re.fullmatch("'.*'", text, re.DOTALL) else text
+        if number := re.fullmatch(r"-?(0|[1-9][0-9]{0,17})(\.[0-9]{1,18})?", text):
+            value = Decimal(text) if number[2] else int(text)
+        found.setdefault(name.strip(), []).append(value)
+    return {name: values if values[1:] else values[0] for name, values in found.items()}
 
 
 def workspace(context: typer.Context) -> "Workspace":

@@ -7,13 +7,19 @@ from typing import TypeAlias
 
 from hushroom._plan.types import BOOLEAN, TEXT, Type, Value
 
+CELL_LENGTH = 256
+
 
 @dataclass(frozen=True)
 class Column:
-    """A column of the input relation. Its name is unique in the whole plan."""
+    """A column of the input relation. Its name is unique in the whole plan.
+
+    `length` is about how long its text can get, so that growth is tracked through subqueries.
+    """
 
     name: str
     type: Type
+    length: int = CELL_LENGTH
 
 
 @dataclass(frozen=True)
@@ -35,14 +41,14 @@ class Call:
     def size(self) -> int:
         """The number of nodes, counting a shared one each time and a long literal as several."""
         return 1 + sum(
-            each.size if isinstance(each, Call) else 1 + _length(each, column=0) // 20
+            each.size if isinstance(each, Call) else 1 + _literal_length(each) // 20
             for each in self.arguments
         )
 
     @cached_property
     def length(self) -> int:
-        """About how long a text result can get, if a cell has 256 characters."""
-        lengths = [_length(each, column=256) for each in self.arguments]
+        """About how long a text result can get, if a cell has `CELL_LENGTH` characters."""
+        lengths = [length_of(each) for each in self.arguments]
         if self.function == "format_time":
             return 16 * lengths[-1]
         longest = sum(lengths) if self.function in ("append", "concat") else max(lengths, default=0)
@@ -58,10 +64,12 @@ Expression: TypeAlias = Column | Constant | Call
 TRUE = Constant(True, BOOLEAN)
 
 
-def _length(expression: Expression, column: int) -> int:
-    if isinstance(expression, Call):
-        return expression.length
-    return column if isinstance(expression, Column) else len(str(expression.value))
+def length_of(expression: Expression) -> int:
+    return _literal_length(expression) if isinstance(expression, Constant) else expression.length
+
+
+def _literal_length(expression: Expression) -> int:
+    return len(str(expression.value)) if isinstance(expression, Constant) else 0
 
 
 def columns_in(expression: Expression) -> Iterator[Column]:

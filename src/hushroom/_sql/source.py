@@ -4,14 +4,16 @@ import re
 from typing import Any
 
 from sqlglot import exp
-from sqlglot.dialects.duckdb import DuckDB
+from sqlglot.dialects.dialect import Dialect
 from sqlglot.errors import ParseError, SqlglotError
 from sqlglot.tokenizer_core import Token, TokenType
 
-from hushroom._errors import InputError, Position, Refused
+from hushroom._errors import InputError, Position, Refused, suggest
+from hushroom._sql.parameters import Bindings, Parameters
 
 MAX_LENGTH = 100_000
 MAX_NESTING = 40
+DIALECTS = ("duckdb", "postgres", "bigquery", "snowflake", "spark")
 
 _QUERY_STARTS = (TokenType.SELECT, TokenType.WITH, TokenType.FROM, TokenType.L_PAREN)
 _EXAMPLE = "SELECT COUNT(*) FROM a table"
@@ -38,15 +40,34 @@ def too_large(what: str, limit: int) -> Refused:
 
 
 class Source:
-    """One parsed SELECT."""
+    """One parsed query, with its parameters bound."""
 
-    def __init__(self, text: str) -> None:
+    def __init__(
+        self, text: str, dialect: str = "duckdb", parameters: Parameters | None = None
+    ) -> None:
+        self.dialect = str(dialect).lower().replace("postgresql", "postgres")
+        if self.dialect not in DIALECTS:
+            hint = suggest(self.dialect, DIALECTS, "dialects")
+            raise InputError(f"there is no dialect {self.dialect[:60]}", hint)
+        self._grammar = Dialect.get_or_raise(self.dialect)
         if len(text) > MAX_LENGTH:
             raise too_large("characters", MAX_LENGTH)
         self.text = text = text.removeprefix("\ufeff")
         if odd := re.search("[\x00\ud800-\udfff]", text):
             raise self._invalid_at(odd.start(), "this is not a character of text", "remove it.")
-        self.select = self._parse(self._tokenize())
+        self._bindings = Bindings(parameters)
+        self.select = self._parse(self._bindings.mark(self._tokenize(), text))
+        self._bindings.fill(self.select)
+
+    @property
+    def full_text(self) -> str:
+        """The text with all else that decides its meaning, for the log."""
+        lines = [self.text]
+        if self.dialect != "duckdb":
+            lines.append(f"-- dialect: {self.dialect}")
+        if values := str(self._bindings):
+            lines.append(f"-- parameters: {values}")
+        return "\n".join(lines)
 
     def invalid(self, node: exp.Expr | None, message: str, hint: str) -> InputError:
         return InputError(message, hint, code="bad_sql", position=self._position(node))
@@ -69,7 +90,7 @@ class Source:
 
     def _tokenize(self) -> list[Token]:
         try:
-            tokens = DuckDB().tokenize(self.text)
+            tokens = self._grammar.tokenize(self.text)
         except SqlglotError:
             start = max(self.text.rfind(mark) for mark in ("'", '"', "/*", "$$"))
             message = "a quote or a comment is never closed"
@@ -97,7 +118,7 @@ class Source:
 
     def _parse(self, tokens: list[Token]) -> exp.Select:
         try:
-            tree = DuckDB().parser().parse(tokens, self.text)[0]
+            tree = self._grammar.parser().parse(tokens, self.text)[0]
         except ParseError as error:
             detail = error.errors[0] if error.errors else {}
             place = (detail.get("line"), detail.get("col"))

@@ -88,7 +88,7 @@ class Compiled:
 
 def ask(context: Context, request: Request, wishes: Wishes) -> Answer:
     with logged(context, request):
-        compiled = _compile(context, request)
+        compiled = _compile(context, request, wishes)
         terms = wishes.terms(compiled.tables.standing, compiled.query, request.who)
         return _answer(context, request, compiled, terms)
 
@@ -122,7 +122,7 @@ def run_planned(context: Context, request: Request, dataset: str | None) -> Answ
                 code="unknown_query",
             )
         request.text = text
-        compiled = _compile(context, request)
+        compiled = _compile(context, request, Wishes())
         floor, noise = (
             compiled.tables.standing.policy.min_cohort,
             cast(NoiseChoice, stored["noise"]),
@@ -135,7 +135,7 @@ def run_planned(context: Context, request: Request, dataset: str | None) -> Answ
 
 def explain(context: Context, request: Request, wishes: Wishes) -> Explanation:
     with logged(context, request):
-        compiled = _compile(context, request)
+        compiled = _compile(context, request, wishes)
         tables, query = compiled.tables, compiled.query
         terms = wishes.terms(tables.standing, query, request.who)
         ahead = compiled.gate(context, request, terms).forecast()
@@ -176,8 +176,9 @@ def explain(context: Context, request: Request, wishes: Wishes) -> Explanation:
         )
 
 
-def _compile(context: Context, request: Request) -> Compiled:
-    source = Source(request.text)
+def _compile(context: Context, request: Request, wishes: Wishes) -> Compiled:
+    source = Source(request.text, wishes.dialect, wishes.parameters)
+    request.text = source.full_text
     dataset = dataset_for(context, source)
     standing = context.standing(dataset)
     request.dataset = dataset.name

@@ -10,6 +10,7 @@ from hushroom._errors import InputError, Refused, suggest
 from hushroom._gate.strategy import NoiseChoice, Terms, Within
 from hushroom._ledger.standing import Standing
 from hushroom._plan.query import Query
+from hushroom._sql.parameters import Parameters
 
 Number: TypeAlias = float | int | str | Decimal
 
@@ -37,6 +38,8 @@ class Wishes:
     within: Number | None = None
     delta: Number | None = None
     noise: str = "auto"
+    dialect: str = "duckdb"
+    parameters: Parameters | None = None
 
     def terms(self, standing: Standing, query: Query, who: str) -> Terms:
         policy, choices = standing.policy, get_args(NoiseChoice)

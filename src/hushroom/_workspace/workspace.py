@@ -9,6 +9,7 @@ from hushroom._catalog.catalog import FILE_NAME
 from hushroom._errors import InputError
 from hushroom._gate.request import Request
 from hushroom._ledger import charging, governance
+from hushroom._sql.parameters import Parameters
 from hushroom._workspace import planning, publishing, querying
 from hushroom._workspace.answer import Answer
 from hushroom._workspace.auditing import AuditLog
@@ -55,6 +56,8 @@ class Workspace:
         within: Number | None = None,
         delta: Number | None = None,
         noise: str = "auto",
+        parameters: Parameters | None = None,
+        dialect: str = "duckdb",
         fresh: bool = False,
         analyst: str | None = None,
         request_id: str | None = None,
@@ -64,10 +67,12 @@ class Workspace:
         `epsilon` is the cost of the whole query. In its place, give a `preset`, or `within`
         for the cheapest charge whose 95% intervals are that narrow. A query that was
         answered before is free, unless it is `fresh`. A retry with the same `request_id`
-        is never charged again.
+        is never charged again. `parameters` is a list of values for `?`, or a dict of them
+        for `$name`.
         """
         request = _request(sql, analyst, fresh, request_id)
-        return querying.ask(self._context, request, Wishes(epsilon, preset, within, delta, noise))
+        wishes = Wishes(epsilon, preset, within, delta, noise, dialect, parameters)
+        return querying.ask(self._context, request, wishes)
 
     def explain(
         self,
@@ -78,14 +83,15 @@ class Workspace:
         within: Number | None = None,
         delta: Number | None = None,
         noise: str = "auto",
+        parameters: Parameters | None = None,
+        dialect: str = "duckdb",
         fresh: bool = False,
         analyst: str | None = None,
     ) -> Explanation:
         """What `query` would cost and give, with no charge and from public facts alone."""
         request = _request(sql, analyst, fresh, None)
-        return querying.explain(
-            self._context, request, Wishes(epsilon, preset, within, delta, noise)
-        )
+        wishes = Wishes(epsilon, preset, within, delta, noise, dialect, parameters)
+        return querying.explain(self._context, request, wishes)
 
     def publish(
         self,
@@ -98,14 +104,14 @@ class Workspace:
         within: Number | None = None,
         delta: Number | None = None,
         noise: str = "auto",
+        parameters: Parameters | None = None,
+        dialect: str = "duckdb",
         fresh: bool = False,
         analyst: str | None = None,
     ) -> Answer:
         """Answer once, and let each of `to` read that answer by `name` for free."""
-        request, wishes = (
-            _request(sql, analyst, fresh, None),
-            Wishes(epsilon, preset, within, delta, noise),
-        )
+        request = _request(sql, analyst, fresh, None)
+        wishes = Wishes(epsilon, preset, within, delta, noise, dialect, parameters)
         with guarded():
             return publishing.publish(self._context, request, wishes, name, to)
 
