@@ -5,6 +5,7 @@ from dataclasses import dataclass, replace
 from functools import cached_property
 from typing import TypeAlias
 
+from hushroom._plan.patterns import read_regex
 from hushroom._plan.types import BOOLEAN, TEXT, Type, Value
 
 CELL_LENGTH = 256
@@ -48,11 +49,7 @@ class Call:
     @cached_property
     def length(self) -> int:
         """About how long a text result can get, if a cell has `CELL_LENGTH` characters."""
-        lengths = [length_of(each) for each in self.arguments]
-        if self.function == "format_time":
-            return 16 * lengths[-1]
-        longest = sum(lengths) if self.function in ("append", "concat") else max(lengths, default=0)
-        return longest if self.type == TEXT else 64
+        return _text_length(self) if self.type == TEXT else 64
 
     @cached_property
     def depth(self) -> int:
@@ -66,6 +63,37 @@ TRUE = Constant(True, BOOLEAN)
 
 def length_of(expression: Expression) -> int:
     return _literal_length(expression) if isinstance(expression, Constant) else expression.length
+
+
+def _text_length(call: Call) -> int:
+    """Privacy: each function whose result can be longer than all its arguments needs a case."""
+    lengths = [length_of(each) for each in call.arguments]
+    match call.function, call.arguments:
+        case "append" | "concat", _:
+            return sum(lengths)
+        case "concat_ws", (_, *parts):
+            return sum(lengths[1:]) + lengths[0] * len(parts[1:])
+        case "repeat", (_, Constant(int(count))):
+            # Repeating empty text still takes time.
+            return max(lengths[0], 1) * max(count, 0)
+        case "lpad" | "rpad", (_, Constant(int(count)), _):
+            return max(count, 0)
+        case "replace", (_, old, _):
+            shortest = max(lengths[1], 1) if isinstance(old, Constant) else 1
+            return max(lengths[0], lengths[0] // shortest * lengths[2] + lengths[0] % shortest)
+        case "regex_replace", (_, Constant(str(pattern)), Constant(str(new))):
+            if call.option == "first":
+                return lengths[0] * (1 + new.count("\\")) + len(new)
+            regex = read_regex(pattern)
+            places = lengths[0] if regex and not regex.matches_empty else 2 * lengths[0] + 1
+            return places * max(len(new), 1)
+        case "regex_extract" | "translate", (_, _, _):
+            return lengths[0]
+        case "format_time", (_, _):
+            return 16 * lengths[-1]
+        case "md5" | "sha256" | "cast", _:
+            return max([64, *lengths])
+    return max(lengths, default=0)
 
 
 def _literal_length(expression: Expression) -> int:

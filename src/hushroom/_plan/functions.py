@@ -9,6 +9,7 @@ from collections.abc import Sequence
 from string import punctuation
 
 from hushroom._plan.expressions import Call, Constant, Expression
+from hushroom._plan.patterns import is_input_format, is_output_format, is_replacement, read_regex
 from hushroom._plan.types import (
     BOOLEAN,
     DATE,
@@ -25,33 +26,66 @@ MAX_TEXT_LENGTH = 16_384
 COMPARISONS = ("equal", "unequal", "less", "at_most", "greater", "at_least", "same")
 DAY_UNITS = ("year", "quarter", "month", "week", "day")
 TIME_UNITS = ("hour", "minute", "second")
+SUBSECOND_UNITS = ("millisecond", "microsecond")
+STEP_UNITS = DAY_UNITS + TIME_UNITS + SUBSECOND_UNITS
+ON_NUMBERS = (
+    *("sqrt", "cbrt", "exp", "ln", "log10", "log2", "degrees", "radians"),
+    *("sin", "cos", "tan", "cot", "asin", "acos", "atan"),
+)
 DAY_PARTS = (*DAY_UNITS, "dow", "isodow", "doy", "isoyear")
+
+MICROSECONDS = {
+    "week": 604_800_000_000,
+    "day": 86_400_000_000,
+    "hour": 3_600_000_000,
+    "minute": 60_000_000,
+    "second": 1_000_000,
+    "millisecond": 1_000,
+    "microsecond": 1,
+}
 
 _OPTIONS = {
     "extract": DAY_PARTS + TIME_UNITS,
     "truncate": DAY_UNITS + TIME_UNITS,
-    "shift": DAY_UNITS + TIME_UNITS,
-    "difference": DAY_UNITS + TIME_UNITS,
+    "shift": STEP_UNITS,
+    # "difference" counts the boundaries between two moments, and "elapsed" the complete units.
+    "difference": STEP_UNITS,
+    "elapsed": STEP_UNITS,
+    "regex_replace": ("first", "all"),
 }
+
+_NEED_LITERALS = (
+    *("repeat", "lpad", "rpad", "format_time", "parse_time"),
+    *("regex_search", "regex_extract", "regex_replace"),
+)
 
 _SIGNATURES: dict[str, list[tuple[tuple[Type, ...], Type]]] = {
     "not": [((BOOLEAN,), BOOLEAN)],
     "divide": [((NUMBER, NUMBER), NUMBER)],
     "quotient": [((INTEGER, INTEGER), INTEGER)],
-    "power": [((NUMBER, NUMBER), NUMBER)],
-    **{name: [((NUMBER,), NUMBER)] for name in ("sqrt", "exp", "ln", "log10", "log2")},
-    **{name: [((TEXT,), TEXT)] for name in ("lower", "upper")},
+    **{name: [((NUMBER, NUMBER), NUMBER)] for name in ("power", "atan2")},
+    **{name: [((NUMBER,), NUMBER)] for name in ON_NUMBERS},
+    **{name: [((TEXT,), TEXT)] for name in ("lower", "upper", "reverse", "md5", "sha256")},
+    **{name: [((TEXT,) * 3, TEXT)] for name in ("replace", "translate", "regex_replace")},
+    **{name: [((TEXT, INTEGER, TEXT), TEXT)] for name in ("lpad", "rpad")},
     **{name: [((TEXT,), TEXT), ((TEXT, TEXT), TEXT)] for name in ("trim", "ltrim", "rtrim")},
-    **{name: [((TEXT, INTEGER), TEXT)] for name in ("left", "right")},
+    **{name: [((TEXT, INTEGER), TEXT)] for name in ("left", "right", "repeat")},
     **{name: [((TEXT, TEXT), BOOLEAN)] for name in ("starts_with", "ends_with", "contains")},
     **{name: [((TEXT,) * 2, BOOLEAN), ((TEXT,) * 3, BOOLEAN)] for name in ("like", "ilike")},
-    "length": [((TEXT,), INTEGER)],
+    **{name: [((TEXT,), INTEGER)] for name in ("length", "ascii")},
+    "position": [((TEXT, TEXT), INTEGER)],
+    "regex_search": [((TEXT, TEXT), BOOLEAN)],
+    "regex_extract": [((TEXT, TEXT, INTEGER), TEXT)],
     "append": [((TEXT, TEXT), TEXT)],
     "substring": [((TEXT, INTEGER), TEXT), ((TEXT, INTEGER, INTEGER), TEXT)],
     "split_part": [((TEXT, TEXT, INTEGER), TEXT)],
     "extract": [((DATE,), INTEGER), ((TIMESTAMP,), INTEGER)],
     "truncate": [((DATE,), TIMESTAMP), ((TIMESTAMP,), TIMESTAMP)],
     "format_time": [((DATE, TEXT), TEXT), ((TIMESTAMP, TEXT), TEXT)],
+    "parse_time": [((TEXT, TEXT), TIMESTAMP)],
+    "make_date": [((INTEGER,) * 3, DATE)],
+    "last_day": [((DATE,), DATE)],
+    "elapsed": [((TIMESTAMP, TIMESTAMP), INTEGER)],
     "add_days": [((DATE, INTEGER), DATE)],
     "shift": [((TIMESTAMP, INTEGER), TIMESTAMP)],
     "difference": [((DATE, DATE), INTEGER), ((TIMESTAMP, TIMESTAMP), INTEGER)],
@@ -68,9 +102,7 @@ def result_type(function: str, arguments: Sequence[Expression], option: str = ""
     types = tuple(argument.type for argument in arguments)
     if not types or option not in _OPTIONS.get(function, ("",)):
         return None
-    if function == "format_time" and not isinstance(arguments[-1], Constant):
-        return None
-    if function in ("like", "ilike") and len(arguments) == 3 and not escapes_safely(*arguments[1:]):
+    if not _has_safe_literals(function, arguments[1:]):
         return None
     if function in _SIGNATURES:
         return next((result for takes, result in _SIGNATURES[function] if takes == types), None)
@@ -78,12 +110,32 @@ def result_type(function: str, arguments: Sequence[Expression], option: str = ""
         conditions, results = types[:-1:2], (*types[1::2], types[-1])
         valid = len(types) % 2 and set(conditions) == {BOOLEAN} and len(set(results)) == 1
         return results[0] if valid else None
-    if function == "round":
+    if function in ("round", "trunc"):
         return _rounded(arguments)
     if function == "multiply" and len(types) == 2 and {t.kind for t in types} == {"decimal"}:
         scale = types[0].scale + types[1].scale
         return decimal(types[0].precision + types[1].precision, scale) if scale <= 18 else None
     return _on_one_type(function, types[0], len(types)) if len(set(types)) == 1 else None
+
+
+def _has_safe_literals(function: str, rest: Sequence[Expression]) -> bool:
+    """Privacy: what sets a result's length, or can be malformed, is a literal that is checked."""
+    match function, rest:
+        case "like" | "ilike", (pattern, escape):
+            return escapes_safely(pattern, escape)
+        case "repeat" | "lpad" | "rpad", (Constant(int(count)), *_):
+            return count >= 0
+        case "format_time", (Constant(str(form)),):
+            return is_output_format(form)
+        case "parse_time", (Constant(str(form)),):
+            return is_input_format(form)
+        case "regex_search", (Constant(str(text)),):
+            return read_regex(text) is not None
+        case "regex_extract", (Constant(str(text)), Constant(int(group))):
+            return (regex := read_regex(text)) is not None and 0 <= group <= min(regex.groups, 9)
+        case "regex_replace", (Constant(str(text)), Constant(str(new))):
+            return (regex := read_regex(text)) is not None and is_replacement(new, regex)
+    return function not in _NEED_LITERALS
 
 
 def escapes_safely(pattern: Expression, escape: Expression) -> bool:
@@ -106,6 +158,8 @@ def _on_one_type(function: str, type_: Type, count: int) -> Type | None:
         case ("coalesce" | "least" | "greatest", _):
             return type_
         case ("concat", _) if type_ == TEXT:
+            return TEXT
+        case ("concat_ws", _) if type_ == TEXT and count > 1:
             return TEXT
         case ("add" | "subtract", 2) if type_.kind == "decimal":
             return decimal(type_.precision + 1, type_.scale)

@@ -8,6 +8,7 @@ from collections.abc import Callable
 
 from hushroom._engines.duckdb import quoting
 from hushroom._plan.expressions import Call, Column, Expression
+from hushroom._plan.functions import DAY_UNITS, MICROSECONDS, ON_NUMBERS
 from hushroom._plan.types import DATE, NUMBER, TIMESTAMP, Type, decimal
 
 # These cannot fail, given arguments of one type.
@@ -34,10 +35,15 @@ _FALLIBLE_OPERATORS = {
     "remainder": "%",
 }
 _FALLIBLE = {
-    **{name: name for name in ("abs", "sign", "floor", "ceiling", "sqrt", "exp", "power")},
-    **{name: name for name in ("ln", "log10", "log2", "lower", "upper", "length", "substring")},
+    **{name: name for name in ("abs", "sign", "floor", "ceiling", "power", "atan2")},
+    **{name: name for name in ON_NUMBERS},
+    **{name: name for name in ("lower", "upper", "length", "substring", "reverse", "ascii")},
+    **{name: name for name in ("replace", "translate", "repeat", "concat_ws", "md5", "sha256")},
     **{name: name for name in ("trim", "ltrim", "rtrim", "left", "right", "split_part")},
-    "ends_with": "ends_with",
+    **{name: name for name in ("ends_with", "make_date", "last_day")},
+    "position": "strpos",
+    "regex_search": "regexp_matches",
+    "parse_time": "try_strptime",
     "format_time": "strftime",
 }
 _RANGES = {
@@ -128,8 +134,15 @@ def _fallible(call: Call, arguments: list[str]) -> str:
             return first
         case "negate":
             return f"-({first})"
-        case "round":
-            return f"round({first}, CAST({last} AS INTEGER))"
+        case "round" | "trunc":
+            return f"{call.function}({first}, CAST({last} AS INTEGER))"
+        case "lpad" | "rpad":
+            return f"{call.function}({first}, CAST({arguments[1]} AS INTEGER), {last})"
+        case "regex_extract":
+            return f"regexp_extract({first}, {arguments[1]}, CAST({last} AS INTEGER))"
+        case "regex_replace":
+            flags = ", 'g'" if call.option == "all" else ""
+            return f"regexp_replace({', '.join(arguments)}{flags})"
         case "like" | "ilike":
             escape = f" ESCAPE {last}" if len(arguments) == 3 else ""
             return f"{first} {call.function.upper()} {arguments[1]}{escape}"
@@ -139,8 +152,13 @@ def _fallible(call: Call, arguments: list[str]) -> str:
             return f"date_trunc({unit}, {first})"
         case "difference":
             return f"date_diff({unit}, {first}, {last})"
+        case "elapsed":
+            return f"date_sub({unit}, {first}, {last})"
         case "add_days":
             return f"{first} + CAST({last} AS INTEGER)"
+        case "shift" if call.option not in DAY_UNITS:
+            # An interval can only be multiplied by 32 bits, which is 68 years of seconds.
+            return f"{first} + to_microseconds({last} * {MICROSECONDS[call.option]:d})"
         case "shift":
             return f"{first} + CAST({quoting.text('1 ' + call.option)} AS INTERVAL) * {last}"
     raise ValueError(f"DuckDB has no rendering for {call.function}")
