@@ -31,12 +31,49 @@ VALUES = [
     "i + 1 > 0 AND i + 1 < 9", "CASE WHEN i > 0 THEN 1 // 0 END",
     "sqrt(" * 30 + "f" + ")" * 30,
 ]  # fmt: skip
+# Each list goes into one query. `z` holds text that is nearly a date, a pattern or a number.
+TOGETHER = [
+    ("duckdb", [
+        "replace(s, s, 'x')", "repeat(s, 3)", "lpad(s, 9, z)", "rpad(z, 0, s)",
+        "reverse(s)", "strpos(s, z)", "concat_ws(s, z, f)", "translate(z, s, z)", "ascii(s)",
+        "md5(s)", "sha256(s)", "s ~ '\\W*$'", "z SIMILAR TO '(.*)*'", "s LIKE ANY (z, s)",
+        "regexp_extract(s, '(x)?(.)', 1)", "regexp_extract(s, '\\b.?')",
+        "regexp_replace(s, '(x)|', '\\1\\\\', 'g')", "regexp_replace(s, '\\b', '-', 'g')",
+        "length(reverse(regexp_replace(z, '\\b', '-', 'g')))",
+    ]),
+    ("duckdb", [
+        "trunc(f, 18)", "trunc(f, -18)", "trunc(i, -18)", "trunc(d, -18)", "cbrt(f)", "sin(f)",
+        "cos(f)", "tan(f)", "cot(f)", "asin(f)", "acos(i)", "atan(f)", "atan2(f, i)", "degrees(f)",
+        "radians(f)", "mod(i, -1)", "nvl2(f, i, d)",
+    ]),
+    ("duckdb", [
+        "last_day(day)", "last_day(ts)", "make_date(i, i, i)", "make_date(2024, 2, i)", "epoch(ts)",
+        "strptime(z, '%Y-%m-%d')", "try_strptime(z, '%d %B %y %I %p %f')", "strptime(s, '%Y')",
+        "to_timestamp(f)", "to_timestamp(i)", "to_timestamp(d)", "epoch_ms(i)", "z::TIMESTAMP",
+        "z::TIMESTAMPTZ", "z::DATE", "date_add(day, i)", "date_sub('month', day, ts)",
+        "time_bucket(INTERVAL 7 HOUR, ts)", "time_bucket(INTERVAL 99999 MONTH, ts)",
+        "ts + i * INTERVAL '1 month 1 ms'", "ts - day < INTERVAL (i) WEEK", "epoch(ts - day)",
+    ]),
+    ("postgres", [
+        "i / -1", "d / f", "d / d", "div(d, f)", "f::numeric", "round(f)", "substr(s, i, i)",
+        "z::int", "z::boolean", "split_part(s, z, i)", "lpad(s, 5, z)", "s LIKE 'x%\\\\'",
+        "s ILIKE '%\\%_'", "to_date(z, 'YYYY-MM-DD')", "to_char(ts, 'Month Q')",
+    ]),
+    ("spark", ["substr(s, i, i)", "pmod(i, i)", "round(f, 3)", "int(f)", "add_months(ts, i)"]),
+    ("snowflake", ["date_from_parts(i, i, i)", "add_months(ts, i)", "datediff(week, day, ts)"]),
+]  # fmt: skip
+NEARLY = [
+    "epoch", "infinity", "0000-00-00", "2024-02-30", "9999999-01-01", "31 February 99 13 PM 1", "(",
+    "2024-01-01 00:00:00 Mars/Olympus", "2024-01-01 00:00:00+99:99", "9999-12-31 23:59:59-12",
+    "0x", "aéb", "e\u0301\u200d", "", None,
+]  # fmt: skip
 
 
 @pytest.fixture(scope="module")
 def hostile(tmp_path_factory):
     folder = tmp_path_factory.mktemp("hostile")
-    duckdb.sql(HOSTILE).write_parquet(str(folder / "t.parquet"))
+    rows = f"SELECT *, (?::TEXT[])[pid // 3 % {len(NEARLY)} + 1] AS z FROM ({HOSTILE})"
+    duckdb.sql(rows, params=[NEARLY]).write_parquet(str(folder / "t.parquet"))
     return hushroom.open(write_settings(folder, {"t": {"path": "t.parquet", "person": "pid"}}))
 
 
@@ -46,6 +83,12 @@ def test_no_row_makes_an_expression_fail(hostile, value):
     rows = exact(hostile, sql)
     assert 0 < sum(count for _, count in rows) <= 105
     assert not any(isinstance(key, float) and str(key) in ("nan", "inf", "-0.0") for key, _ in rows)
+
+
+@pytest.mark.parametrize(("dialect", "values"), TOGETHER, ids=lambda value: value[0][:20])
+def test_no_row_makes_a_function_fail(hostile, dialect, values):
+    total = " + ".join(f"CASE WHEN ({value}) IS NULL THEN 0 ELSE 1 END" for value in values)
+    assert exact(hostile, f"SELECT SUM({total}) FROM t", dialect=dialect)[0][0] > 0
 
 
 @pytest.mark.parametrize("noise", ["laplace", "gaussian"])

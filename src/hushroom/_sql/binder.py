@@ -6,11 +6,11 @@ from typing import TypeAlias
 from sqlglot import exp
 
 from hushroom._plan.expressions import Call, Column, Constant, Expression
-from hushroom._plan.functions import DAY_UNITS, TIME_UNITS, escapes_safely
-from hushroom._plan.types import BOOLEAN, DATE, INTEGER, TEXT, TIMESTAMP
+from hushroom._plan.types import BOOLEAN, TEXT, TIMESTAMP
 from hushroom._sql import literals
 from hushroom._sql.coercion import Coercion, Mistyped, call
-from hushroom._sql.functions import bind_function
+from hushroom._sql.functions import arithmetic, bind_function, casts, intervals, matching, strings
+from hushroom._sql.functions.calls import check_call
 from hushroom._sql.scope import Scope
 from hushroom._sql.source import Source, spelling
 
@@ -28,20 +28,12 @@ _COMPARISONS: dict[type, str] = {
     exp.NullSafeEQ: "same",
     exp.NullSafeNEQ: "same",
 }
-_ARITHMETIC: dict[type, str] = {
-    exp.Add: "add",
-    exp.Sub: "subtract",
-    exp.Mul: "multiply",
-    exp.Div: "divide",
-    exp.IntDiv: "quotient",
-    exp.Mod: "remainder",
-}
 _NAMES: dict[type, str] = {
     exp.Window: "a window function",
     exp.Subquery: "a subquery",
     exp.Exists: "a subquery",
     exp.Placeholder: "a parameter",
-    exp.Interval: "an interval that is not added to a date",
+    exp.Interval: "an interval in this place",
     exp.Star: "* in this place",
 }
 
@@ -78,13 +70,16 @@ class Binder:
     def bind(
         self, node: exp.Expr, then: Callable[[Expression], Expression] = lambda value: value
     ) -> Expression:
+        if not isinstance(node, exp.Expr):
+            # sqlglot leaves a gap for some missing arguments. The enclosing call reports it.
+            raise Mistyped("this function lacks an argument", "give its arguments in order.")
         try:
             return then(self._bind(node))
         except Mistyped as error:
             raise self.source.invalid(node, str(error), error.hint) from None
 
     def compare(self, function: str, left: Expression, right: Expression) -> Call:
-        return call(function, *self.types.unify([left, right], comparing=True))
+        return call(function, *self._comparable([left, right]))
 
     def case(self, pairs: list[tuple[Expression, Expression]], default: Expression) -> Call:
         *results, default = self.types.unify([*(result for _, result in pairs), default])
@@ -95,13 +90,14 @@ class Binder:
         take = self.source.take
         if type(node) in _COMPARISONS:
             return self._comparison(node)
-        if type(node) in _ARITHMETIC:
-            return self._arithmetic(node)
         if is_aggregate(node):
             if self.aggregate is None:
                 hint = "aggregates go in SELECT, HAVING and ORDER BY, and do not nest."
                 raise self.source.invalid(node, f"an aggregate cannot be in {self.clause}", hint)
             return self.aggregate(node)
+        check_call(self.source, node)
+        if type(node) in arithmetic.OPERATORS:
+            return arithmetic.bind(self, node)
         match node:
             case exp.Column() if isinstance(node.this, exp.Identifier):
                 return self._name(node)
@@ -112,7 +108,9 @@ class Binder:
             case exp.Boolean():
                 return Constant(bool(node.this), BOOLEAN)
             case exp.Literal() | exp.RawString():
-                return literals.number(node.this) if node.is_number else Constant(node.this, TEXT)
+                return (literals.number if node.is_number else literals.string)(node.this)
+            case exp.ByteString() if self.source.dialect in ("duckdb", "postgres"):
+                return literals.string(node.this)
             case exp.Neg() if isinstance(node.this, exp.Literal) and node.this.is_number:
                 return literals.number(f"-{node.this.this}")
             case exp.Neg():
@@ -128,22 +126,27 @@ class Binder:
                 if not items:
                     raise Mistyped("IN needs at least one value", "list the values in brackets.")
                 bound = [self.bind(each) for each in (value, *items)]
-                return call("in", *self.types.unify(bound, comparing=True))
+                return call("in", *self._comparable(bound))
             case exp.Between():
-                value, low, high = map(self.bind, take(node, "this", "low", "high"))
+                value, low, high = self._operands(*take(node, "this", "low", "high"))
                 ends = self.compare("at_least", value, low), self.compare("at_most", value, high)
                 return call("and", *ends)
             case exp.Like() | exp.ILike():
-                return self._like(node, [])
+                return matching.like(self, node, None)
             case exp.Escape() if isinstance(node.this, exp.Like | exp.ILike):
-                return self._like(node.this, [node.expression])
+                return matching.like(self, node.this, node.expression)
+            case exp.SimilarTo() if self.source.dialect == "postgres":
+                return matching.similar_to(self, node)
+            case exp.SafeFunc():
+                # BigQuery's SAFE. prefix gives NULL for an error, as every function here does.
+                return self.bind(*take(node, "this"))
             case exp.Case():
                 return self._case(node)
             case exp.Cast():
-                return self._cast(node)
+                return casts.bind_cast(self, node)
             case exp.DPipe():
                 parts = map(self.bind, take(node, "this", "expression", ignoring=("safe",)))
-                return call("append", *(self.types.cast(each, TEXT) for each in parts))
+                return strings.append([casts.convert(self, node, each, TEXT) for each in parts])
         if isinstance(node, exp.Func) and type(node) not in _NAMES:
             return bind_function(self, node)
         raise self.source.unsupported(node, _NAMES.get(type(node)) or spelling(node)[:60])
@@ -166,20 +169,19 @@ class Binder:
             if type(side) in _COMPARISONS or isinstance(side, exp.Is | exp.Not):
                 hint = "add brackets to say which comes first."
                 raise self.source.invalid(node, "these comparisons can be read in two ways", hint)
-        result = self.compare(_COMPARISONS[type(node)], self.bind(left), self.bind(right))
+        result = self.compare(_COMPARISONS[type(node)], *self._operands(left, right))
         return call("not", result) if isinstance(node, exp.NullSafeNEQ) else result
 
-    def _cast(self, node: exp.Cast) -> Expression:
-        value, to = self.source.take(node, "this", "to", ignoring=("safe",))
-        type_ = literals.type_named(self.source, to)
-        result = self.types.cast(self.bind(value), type_, not isinstance(node, exp.TryCast))
-        bits = literals.NARROW_INTEGERS.get(to.this.name)
-        if bits is None:
-            return result
-        held = range(-(2 ** (bits - 1)), 2 ** (bits - 1))
-        if isinstance(result, Constant) and isinstance(result.value, int) and result.value in held:
-            return result
-        return call("within", result, Constant(held[0], INTEGER), Constant(held[-1], INTEGER))
+    def _operands(self, *nodes: exp.Expr) -> list[Expression]:
+        """Beside an interval, each side of a comparison is a length of time."""
+        if any(map(intervals.is_interval, nodes)):
+            return [intervals.duration(self, each) for each in nodes]
+        return [self.bind(each) for each in nodes]
+
+    def _comparable(self, values: list[Expression]) -> list[Expression]:
+        if self.source.dialect in casts.ZONED and any(each.type == TIMESTAMP for each in values):
+            values = [casts.instant(self, each) if each.type == TEXT else each for each in values]
+        return self.types.unify(values, comparing=True)
 
     def _is(self, node: exp.Is) -> Expression:
         value, test, negate = self.source.take(node, "this", "expression", "negate")
@@ -189,17 +191,6 @@ class Binder:
             result = call("same", self.condition(value), self.bind(test))
         else:
             raise self.source.unsupported(node, "this form of IS")
-        return call("not", result) if negate else result
-
-    def _like(self, node: exp.Expr, escape: list[exp.Expr]) -> Expression:
-        value, pattern, negate = self.source.take(node, "this", "expression", "negate")
-        parts = [self.types.to(self.bind(each), TEXT) for each in (value, pattern, *escape)]
-        if escape and not escapes_safely(*parts[1:]):
-            raise Mistyped(
-                "ESCAPE needs a punctuation mark, and a literal pattern that does not end in it",
-                "write LIKE '100!%' ESCAPE '!', for example.",
-            )
-        result = call(node.key, *parts)
         return call("not", result) if negate else result
 
     def _case(self, node: exp.Case) -> Expression:
@@ -213,36 +204,3 @@ class Binder:
             )
             pairs.append((holds, self.bind(then)))
         return self.case(pairs, self.bind(default) if default else NULL)
-
-    def _arithmetic(self, node: exp.Expr) -> Expression:
-        function = _ARITHMETIC[type(node)]
-        first, second = self.source.take(node, "this", "expression")
-        if function == "add" and isinstance(first.unnest(), exp.Interval):
-            first, second = second, first
-        left = self.bind(first)
-        if function in ("add", "subtract") and isinstance(second.unnest(), exp.Interval):
-            return self._shift(left, second.unnest(), backward=function == "subtract")
-        right = self.bind(second)
-        if function == "add" and right.type == DATE:
-            left, right = right, left
-        if left.type == DATE and function in ("add", "subtract") and right.type == INTEGER:
-            return call("add_days", left, right if function == "add" else call("negate", right))
-        if function == "subtract" and left.type.temporal:
-            if TIMESTAMP in (left.type, right.type):
-                raise self.source.unsupported(node, "subtracting timestamps", "use date_diff.")
-            return call("difference", self.types.to(right, DATE), left, option="day")
-        return self.types.arithmetic(function, left, right)
-
-    def _shift(self, moment: Expression, interval: exp.Expr, backward: bool) -> Expression:
-        count, unit = self.source.take(interval, "this", "unit")
-        if unit is None or count is None:
-            raise self.source.unsupported(interval, "this interval", "write INTERVAL 3 MONTH.")
-        steps = literals.number(count.this) if isinstance(count, exp.Literal) else self.bind(count)
-        if steps.type != INTEGER:
-            raise Mistyped("an interval needs a whole number", "use a smaller unit.")
-        return call(
-            "shift",
-            self.types.to(moment, TIMESTAMP),
-            call("negate", steps) if backward else steps,
-            option=literals.date_unit(self.source, unit, DAY_UNITS + TIME_UNITS),
-        )

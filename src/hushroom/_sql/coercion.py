@@ -6,7 +6,7 @@ from contextlib import suppress
 from decimal import Decimal
 from typing import TypeAlias
 
-from hushroom._plan.expressions import Call, Column, Constant, Expression
+from hushroom._plan.expressions import Call, Column, Constant, Expression, columns_in
 from hushroom._plan.functions import MAX_TEXT_LENGTH, can_cast, result_type
 from hushroom._plan.nodes import Select, Values
 from hushroom._plan.types import (
@@ -53,6 +53,27 @@ def call(function: str, *arguments: Expression, option: str = "") -> Call:
     return _within_limits(Call(function, arguments, type_, option))
 
 
+def whole(value: int) -> Constant:
+    return Constant(value, INTEGER)
+
+
+def text(value: str) -> Constant:
+    return Constant(value, TEXT)
+
+
+def when(condition: Expression, then: Expression, otherwise: Expression | None = None) -> Call:
+    """A CASE with one branch, whose results have one type."""
+    return call("case", condition, then, otherwise or Constant(None, then.type))
+
+
+def no_less_than(value: Expression, low: int, instead: int | None) -> Expression:
+    """An integer, with `instead` in place of anything below `low`. NULL stays NULL."""
+    other = Constant(instead, INTEGER)
+    if isinstance(value, Constant):
+        return other if isinstance(value.value, int) and value.value < low else value
+    return when(call("less", value, whole(low)), other, value)
+
+
 def _within_limits(built: Call) -> Call:
     if built.size > MAX_SIZE:
         raise too_large("terms in one expression", MAX_SIZE)
@@ -87,6 +108,12 @@ class Coercion:
         if isinstance(expression, Constant):
             return expression.value
         return self.evaluate(Select(ONE_ROW, (expression,)))[0][0]
+
+    def fold(self, expression: Expression) -> Expression:
+        """A literal in place of an expression that has no columns. Any other is unchanged."""
+        if next(columns_in(expression), None) is not None:
+            return expression
+        return Constant(self.value_of(expression), expression.type)
 
     def cast(self, expression: Expression, type_: Type, strict: bool = True) -> Expression:
         """Convert. With `strict`, a literal that does not convert is an error and not NULL."""

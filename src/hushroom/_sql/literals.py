@@ -1,4 +1,4 @@
-"""The meaning of numbers, type names and date units as they are written in SQL."""
+"""The meaning of numbers, text and date units as they are written in SQL."""
 
 import math
 import re
@@ -9,25 +9,19 @@ from sqlglot import exp
 from hushroom._errors import suggest
 from hushroom._plan import types
 from hushroom._plan.expressions import Constant
-from hushroom._plan.functions import DAY_PARTS, TIME_UNITS
-from hushroom._plan.types import Type
+from hushroom._plan.functions import DAY_PARTS, STEP_UNITS
 from hushroom._sql.coercion import Mistyped
-from hushroom._sql.source import Source, spelling
+from hushroom._sql.source import Source
 
-NARROW_INTEGERS = {"TINYINT": 8, "SMALLINT": 16, "INT": 32}
-
-_TYPES = {
-    **dict.fromkeys(("TINYINT", "SMALLINT", "INT", "BIGINT"), types.INTEGER),
-    **dict.fromkeys(("FLOAT", "DOUBLE"), types.NUMBER),
-    **dict.fromkeys(("TEXT", "VARCHAR", "CHAR"), types.TEXT),
-    **dict.fromkeys(("TIMESTAMP", "TIMESTAMPNTZ", "DATETIME"), types.TIMESTAMP),
-    "BOOLEAN": types.BOOLEAN,
-    "DATE": types.DATE,
-}
 _UNITS = {
-    **{unit: unit for unit in DAY_PARTS + TIME_UNITS},
+    **{unit: unit for unit in DAY_PARTS + STEP_UNITS},
     **{"dayofweek": "dow", "weekday": "dow", "dayofyear": "doy", "dayofmonth": "day"},
-    **{"weekofyear": "week", "dayofweekiso": "isodow"},
+    **dict.fromkeys(("weekofyear", "isoweek", "weekiso"), "week"),
+    **dict.fromkeys(("dayofweekiso", "dayofweek_iso", "dow_iso"), "isodow"),
+    **dict.fromkeys(("yearofweek", "yearofweekiso"), "isoyear"),
+    **dict.fromkeys(("yr", "yy", "yyyy"), "year"),
+    **{"mon": "month", "mm": "month", "d": "day", "dd": "day", "h": "hour", "hr": "hour"},
+    **{"min": "minute", "sec": "second", "ms": "millisecond"},
 }
 
 
@@ -49,27 +43,25 @@ def number(text: str) -> Constant:
     return Constant(Decimal(text), types.decimal(digits, places))
 
 
-def type_named(source: Source, node: exp.DataType) -> Type:
-    name = getattr(node.this, "name", "")
-    sizes = [each.name for each in node.expressions]
-    if name in _TYPES and not sizes:
-        return _TYPES[name]
-    if (
-        name == "DECIMAL"
-        and 1 <= len(sizes) <= 2
-        and all(re.fullmatch("[0-9]{1,2}", s) for s in sizes)
-    ):
-        precision, scale = (*map(int, sizes), 0)[:2]
-        if max(scale, 1) <= precision <= types.MAX_PRECISION:
-            return types.decimal(precision, scale)
-    hint = "the types are INTEGER, DOUBLE, DECIMAL(p,s), VARCHAR, BOOLEAN, DATE and TIMESTAMP."
-    raise source.unsupported(node, f"the type {spelling(node)}", hint)
+def string(value: str) -> Constant:
+    """An escape can spell what the text of a query cannot hold."""
+    if re.search("[\0\ud800-\udfff]", value):
+        raise Mistyped("this escape is not a character of text", "remove it.")
+    return Constant(value, types.TEXT)
+
+
+def word_in(node: exp.Expr | None) -> str:
+    """A unit as it is written, in lower case. Empty if `node` is not a plain word."""
+    return node.name.lower() if isinstance(node, exp.Var | exp.Literal) else ""
 
 
 def date_unit(source: Source, node: exp.Expr | None, allowed: tuple[str, ...]) -> str:
-    word = node.name.lower() if isinstance(node, exp.Var | exp.Literal) else ""
+    return unit_named(source, node, word_in(node), allowed)
+
+
+def unit_named(source: Source, node: exp.Expr | None, word: str, allowed: tuple[str, ...]) -> str:
     unit = _UNITS.get(word) or _UNITS.get(word.removesuffix("s"))
     if unit is None or unit not in allowed:
-        what = f"the unit {word}" if word else "a unit that is not written out"
+        what = f"the unit {word[:60]}" if word else "a unit that is not written out"
         raise source.unsupported(node, what, suggest(word, allowed, "units here"))
     return unit
