@@ -12,7 +12,7 @@ from hypothesis import strategies as st
 
 from hushroom._engines.duckdb.bounding import Bounding
 from hushroom._gate.strategy import Terms, choose_strategy
-from hushroom._plan.checker import sensitivity
+from hushroom._plan.sensitivity import sensitivity
 from hushroom._plan.statistics import MAX_BOUND, ClippedTotals, Histogram, KeptKeys
 from hushroom._sql.compiler import compile_query
 from hushroom._sql.source import Source
@@ -80,7 +80,7 @@ def statistics_of(context, rows, sql, norm, bound, kept):
         pq.write_table(pa.Table.from_pylist(rows[name], schema), context.root / f"{name}.parquet")
     dataset = context.catalog().dataset(None)
     tables = Tables(context, dataset, context.standing(dataset))
-    release = compile_query(Source(sql), tables.schema, "person", tables.engine.select).release
+    (release,) = compile_query(Source(sql), tables.schema, "person", tables.engine.select).releases
     strategy = choose_strategy(release, Terms(Fraction(1), Fraction(1, 10**6), 1), lambda _: None)
     bundles = (*strategy.bundles, (strategy.cohort,))
     wanted = [
@@ -88,7 +88,7 @@ def statistics_of(context, rows, sql, norm, bound, kept):
         ClippedTotals(norm, bundles, tuple((bound,) * len(each) for each in bundles)),
         *(Histogram(measure, norm) for measure in strategy.release.measures),
     ]
-    with tables.engine.contributions(strategy.release) as data:
+    with tables.engine.contributions(strategy.release, {}) as data:
         return {statistic: data.compute(statistic) for statistic in wanted}
 
 

@@ -1,12 +1,29 @@
 """The checker refuses what a faulty front end might build."""
 
+from dataclasses import replace
+
 import pytest
 
 from hushroom import Refused
-from hushroom._plan.checker import Label, check, check_select, sensitivity
+from hushroom._plan.aggregates import Aggregate, Computed, Frame, Over
+from hushroom._plan.checker import Checker, Label
 from hushroom._plan.expressions import TRUE, Call, Column
-from hushroom._plan.nodes import Distinct, Filter, Join, Measure, Named, Release, Scan, Select
+from hushroom._plan.nodes import (
+    Exists,
+    Filter,
+    Group,
+    Join,
+    Named,
+    Noisy,
+    Project,
+    Scan,
+    Select,
+    Union,
+    Window,
+)
+from hushroom._plan.release import Measure, Release
 from hushroom._plan.schema import ColumnSchema, EachRow, KeyPath, PersonColumn, Public, TableSchema
+from hushroom._plan.sensitivity import sensitivity
 from hushroom._plan.statistics import ClippedTotals, KeptKeys
 from hushroom._plan.types import BOOLEAN, INTEGER, TEXT
 
@@ -31,8 +48,17 @@ def equal(left, right):
     return Call("equal", (column(left), column(right)), BOOLEAN)
 
 
+def kept(rows, **names):
+    return Project(rows, tuple(Named(new, column(old)) for new, old in names.items()))
+
+
+def ranked(rows, *partition, function="rank", frame=None):
+    over = Over(tuple(map(column, partition)), frame=frame or Frame())
+    return Window(rows, (Computed("w", Aggregate(function), over),))
+
+
 def counted(rows):
-    return Release(rows, (), COUNT, public_keys=((),))
+    return Release("r", rows, (), COUNT, public_keys=((),))
 
 
 @pytest.mark.parametrize(
@@ -42,16 +68,22 @@ def counted(rows):
         Join(ITEMS, A, "inner", TRUE),
         Join(A, LINES, "left", equal("l.oid", "a.oid")),
         Join(Join(LINES, ITEMS, "left", TRUE), A, "inner", equal("l.oid", "a.oid")),
-        Distinct(A, (Named("p", column("a.pid")), Named("x", column("a.x")))),
+        Group(A, (Named("p", column("a.pid")), Named("x", column("a.x")))),
         SURVEY,
+        Join(A, B, "full", equal("a.pid", "b.pid")),
+        Join(A, Noisy("earlier", (column("n.x"),)), "left", TRUE),
+        Exists(A, LINES, equal("l.oid", "a.oid"), "m"),
+        ranked(A, "a.x", "a.pid"),
+        kept(SURVEY, owner="s row"),
+        Union((kept(A, x="a.x", p="a.pid"), kept(B, x="b.oid", p="b.pid"))),
     ],
 )
 def test_accepts(rows):
-    assert check(counted(rows), SCHEMA).label is Label.RELEASED
+    assert Checker(SCHEMA).release(counted(rows)).label is Label.OWNED
 
 
 KEY = (Named("k", column("a.x")),)
-FORGED_KEY = Distinct(A, (Named("p", column("a.pid")), Named("a.oid", column("a.x"))))
+FORGED_KEY = Group(A, (Named("p", column("a.pid")), Named("a.oid", column("a.x"))))
 PADDED = Join(A, B, "left", equal("a.pid", "b.pid"))
 
 
@@ -60,7 +92,24 @@ PADDED = Join(A, B, "left", equal("a.pid", "b.pid"))
     [
         counted(Join(A, B, "inner", equal("a.x", "b.x"))),
         counted(Join(A, B, "inner", Call("or", (equal("a.pid", "b.pid"), TRUE), BOOLEAN))),
-        counted(Join(A, B, "full", equal("a.pid", "b.pid"))),
+        counted(Join(A, B, "right", equal("a.pid", "b.pid"))),
+        counted(Join(A, ITEMS, "full", TRUE)),
+        counted(Join(A, LINES, "full", equal("l.oid", "a.oid"))),
+        counted(Join(Noisy("earlier", (column("n.x"),)), A, "left", TRUE)),
+        counted(ranked(Join(A, B, "full", equal("a.pid", "b.pid")), "a.pid")),
+        counted(Exists(A, B, equal("a.x", "b.x"), "m")),
+        counted(Exists(ITEMS, A, TRUE, "m")),
+        counted(Filter(Exists(A, B, equal("a.pid", "b.pid"), "m"), equal("a.x", "b.x"))),
+        counted(ranked(A, "a.x")),
+        counted(ranked(SURVEY, "s row")),
+        counted(ranked(A, "a.pid", function="list")),
+        counted(ranked(A, "a.pid", function="count", frame=Frame("groups"))),
+        counted(Group(A, (), (Computed("n", Aggregate("count")),))),
+        counted(kept(A, x="a.x")),
+        counted(Filter(kept(SURVEY, owner="s row"), equal("owner", "owner"))),
+        counted(Union((kept(A, x="a.x", p="a.pid"), kept(B, x="b.pid", p="b.x")))),
+        counted(Union((kept(A, p="a.pid"), kept(ITEMS, p="i.pid")))),
+        counted(Union((kept(SURVEY, p="s row"), kept(A, p="a.pid")))),
         counted(Join(A, A, "inner", equal("a.pid", "a.pid"))),
         counted(Join(ITEMS, A, "left", TRUE)),
         counted(Join(LINES, A, "left", equal("l.oid", "a.oid"))),
@@ -70,27 +119,27 @@ PADDED = Join(A, B, "left", equal("a.pid", "b.pid"))
         counted(Join(SURVEY, Scan("survey", "t"), "inner", equal("s row", "t row"))),
         counted(Filter(SURVEY, equal("s row", "s.x"))),
         counted(LINES),
-        counted(Distinct(A, KEY)),
-        counted(Distinct(PADDED, (Named("p", column("b.pid")),))),
+        counted(Group(A, KEY)),
+        counted(Group(PADDED, (Named("p", column("b.pid")),))),
         counted(Filter(A, Call("random", (column("a.x"),), BOOLEAN))),
         counted(Filter(A, Call("lower", (Column("a.x", TEXT),), BOOLEAN))),
         counted(Filter(A, Call("is_null", (column("a.x"),), BOOLEAN, "'); DROP"))),
         counted(Scan("elsewhere", "e")),
         counted("FROM orders"),
-        Release(A, KEY, COUNT, public_keys=((1,), (1,))),
-        Release(A, (), (Measure("m", "max", column("a.x")),), public_keys=((),)),
-        Release(A, (), COUNT, averages=(("n", "n"),), public_keys=((),)),
+        Release("r", A, KEY, COUNT, public_keys=((1,), (1,))),
+        Release("r", A, (), (Measure("m", "max", column("a.x")),), public_keys=((),)),
+        Release("r", A, (), COUNT, bundles=(("n", "n"),), public_keys=((),)),
     ],
 )
 def test_refuses(plan):
     with pytest.raises(Refused):
-        check(plan, SCHEMA)
+        Checker(SCHEMA).release(plan)
 
 
-@pytest.mark.parametrize("rows", [A, LINES, Join(ITEMS, A, "inner", TRUE)])
+@pytest.mark.parametrize("rows", [A, LINES, Join(ITEMS, A, "inner", TRUE), ranked(A, "a.pid")])
 def test_private_rows_cannot_be_selected(rows):
     with pytest.raises(Refused, match="private rows"):
-        check_select(Select(rows, (TRUE,)), SCHEMA)
+        Checker(SCHEMA).select(Select(rows, (TRUE,)))
 
 
 @pytest.mark.parametrize(
@@ -100,3 +149,12 @@ def test_private_rows_cannot_be_selected(rows):
 def test_a_statistic_with_no_proof_has_no_sensitivity(statistic):
     with pytest.raises(Refused):
         sensitivity(statistic)
+
+
+def test_a_release_reads_only_earlier_ones_and_the_last_has_the_floor():
+    first = replace(counted(A), name="first", final=False)
+    second = counted(Join(B, Noisy("first", (column("n.x"),)), "inner", TRUE))
+    Checker(SCHEMA).releases([first, second])
+    for releases in ([second, replace(first, final=True)], [first], [first, second, second]):
+        with pytest.raises(Refused):
+            Checker(SCHEMA).releases(releases)

@@ -1,5 +1,6 @@
 """The right answer or a clear refusal, for every query in the fixture files."""
 
+import re
 from decimal import Decimal
 from pathlib import Path
 
@@ -12,6 +13,10 @@ from tests.support import HUGE, open_shop, plain_duckdb
 def lines_of(name):
     text = (Path(__file__).parent / "fixtures" / name).read_text(encoding="utf-8")
     return [line for line in text.splitlines() if line and not line.startswith("--")]
+
+
+def is_ordered(sql):
+    return "ORDER BY" in sql and ")" not in re.sub(r"\([^()]*\)", "", sql.rpartition("ORDER BY")[2])
 
 
 def as_numbers(row):
@@ -42,17 +47,17 @@ def plain(shop_data):
     return plain_duckdb(shop_data)
 
 
-@pytest.mark.parametrize("sql", lines_of("answered.sql"))
+@pytest.mark.parametrize("sql", lines_of("answered.sql") + lines_of("nested.sql"))
 def test_converges_to_plain_duckdb(shop, plain, sql):
     answer = shop.query(sql, epsilon=HUGE, noise="laplace", fresh=True)
-    assert_converges(answer, plain.execute(sql).fetchall(), "ORDER BY" in sql)
+    assert_converges(answer, plain.execute(sql).fetchall(), is_ordered(sql))
 
 
 @pytest.mark.parametrize("sql", [s for s in lines_of("answered.sql") if "GROUP BY" in s][::4])
 def test_converges_with_gaussian_noise_too(shop, plain, sql):
     answer = shop.query(sql, epsilon=1e20, noise="gaussian", fresh=True)
     expected = plain.execute(sql).fetchall()
-    assert_converges(answer, expected, "ORDER BY" in sql)
+    assert_converges(answer, expected, is_ordered(sql))
 
 
 @pytest.fixture(scope="module")
@@ -94,10 +99,29 @@ def test_a_typo_is_underlined(unspent):
         + "".join(f"a{n} + a{n} AS a{n + 1}, " for n in range(60))
         + "1 FROM orders",
         "SELECT " + ", ".join(f"SUM(qty + {n})" for n in range(150)) + " FROM orders",
-        "SELECT COUNT(*) FROM orders" + "".join(f", items i{n}" for n in range(30)),
+        "SELECT COUNT(*) FROM orders" + "".join(f", items i{n}" for n in range(14)),
+        "SELECT COUNT(*) FROM orders"
+        + "".join(f" JOIN people p{n} USING (pid)" for n in range(70)),
         "SELECT COUNT(*) FROM orders GROUP BY " + " || ".join(["shop"] * 100),
+        "SELECT COUNT(repeat(shop, 2000000000)) FROM orders",
+        "WITH t0 AS (SELECT pid, shop AS s FROM orders)"
+        + "".join(
+            f", t{n + 1} AS (SELECT pid, MIN(s || s || s) AS s FROM t{n} GROUP BY 1)"
+            for n in range(30)
+        )
+        + " SELECT COUNT(s) FROM t30",
+        "WITH t0 AS (SELECT 1 AS x)"
+        + "".join(f", t{n + 1} AS (FROM t{n} UNION ALL FROM t{n})" for n in range(60))
+        + " FROM t60",
+        "SELECT COUNT(*) FROM orders GROUP BY CUBE ("
+        + ", ".join(f"qty + {n}" for n in range(40))
+        + ")",
+        " UNION ALL ".join(["SELECT COUNT(*) FROM orders"] * 40),
     ],
-    ids=["brackets", "nots", "terms", "length", "doubling aliases", "measures", "tables", "text"],
+    ids=[
+        *("brackets", "nots", "terms", "length", "doubling aliases", "measures", "cross join"),
+        *("tables", "text", "repeat", "growing text", "doubling queries", "cube", "releases"),
+    ],
 )
 def test_a_query_past_a_limit_is_refused(unspent, sql):
     with pytest.raises(hushroom.Refused) as raised:

@@ -15,10 +15,14 @@ COUNT = "SELECT COUNT(*) FROM orders WHERE "
     ("bound", "parameters", "written"),
     [
         ("qty > ? AND shop = ?", [2, "a1"], "qty > 2 AND shop = 'a1'"),
-        ("qty > $2 AND shop = $1 AND qty < $2 * 3", ("a1", 2), "qty BETWEEN 3 AND 5 AND shop = 'a1'"),
-        ("ts >= :Day AND tip < @tip", {"day": dt.date(2024, 3, 1), "tip": 2.5}, "ts >= '2024-03-01' AND tip < 2.5"),
+        ("qty > $2 AND shop = $1 AND "
+        "qty < $2 * 3", ("a1", 2), "qty IN (3, 4, 5) AND shop = 'a1'"),
+        ("ts >= :Day AND "
+        "tip < @tip", {"day": dt.date(2024, 3, 1), "tip": 2.5}, "ts >= '2024-03-01' "
+        "AND tip < 2.5"),
         ("amount > $least", {"least": Decimal("-0.05")}, "amount > -0.05"),
-        ("shop IN $shops AND qty IN (?, 6)", {"shops": ["a1", "b1"], "1": 1}, "shop LIKE '_1' AND qty % 5 = 1"),
+        ("shop IN $shops AND "
+        "qty IN (?, 6)", {"shops": ["a1", "b1"], "1": 1}, "shop LIKE '_1' AND qty % 5 = 1"),
         ("ts - INTERVAL $n DAY > '2024-03-01' AND shop <> '?'", {"n": 9}, "ts > '2024-03-10'"),
         ("shop = $shop", {"shop": "x' OR true --"}, "false"),
         ("qty::TEXT = '1' OR ? IS NOT NULL", [None], "qty = 1"),

@@ -4,8 +4,9 @@ from collections.abc import Sequence
 from contextlib import AbstractContextManager
 from typing import Protocol
 
-from hushroom._plan.nodes import Release, Select
-from hushroom._plan.statistics import Statistic
+from hushroom._plan.nodes import Select
+from hushroom._plan.release import NoisyRows, Release
+from hushroom._plan.statistics import Spread, Statistic
 from hushroom._plan.types import Row
 
 
@@ -15,19 +16,24 @@ class Contributions(Protocol):
     def compute(self, statistic: Statistic) -> dict[Row, tuple[int, ...]]:
         """The exact statistic, by group or by `(bin,)`. What has no entry is zero."""
 
+    def spread(self, statistic: Spread) -> dict[Row, list[tuple[int, int]]]:
+        """Each group's values in ascending order, with their weights."""
+
     def restrict(self, keys: Sequence[Row]) -> None:
         """Drop every other group, so that it no longer counts toward anyone's norm."""
 
 
 class Engine(Protocol):
-    def select(self, select: Select) -> list[Row]:
-        """Rows of public data. Any other plan is refused."""
+    def select(self, select: Select, noisy: NoisyRows | None = None) -> list[Row]:
+        """Rows of public and released data. Any other plan is refused."""
 
-    def rehearse(self, release: Release) -> None:
-        """Refuse, without reading a row, a release that the engine could not run."""
+    def rehearse(self, plan: Release | Select) -> None:
+        """Refuse, without reading a row, a plan that the engine could not run."""
 
-    def describe(self, release: Release, statistics: Sequence[Statistic]) -> list[str]:
+    def describe(self, plan: Release | Select, statistics: Sequence[Statistic] = ()) -> list[str]:
         """The statements that would run."""
 
-    def contributions(self, release: Release) -> AbstractContextManager[Contributions]:
+    def contributions(
+        self, release: Release, noisy: NoisyRows
+    ) -> AbstractContextManager[Contributions]:
         """Read the private data. Only the gate calls this, and only after the charge."""

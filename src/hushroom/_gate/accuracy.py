@@ -7,13 +7,15 @@ from fractions import Fraction
 
 from hushroom._errors import Refused
 from hushroom._gate import tuning
+from hushroom._gate.distinct import CHOICE_SHARE
 from hushroom._gate.strategy import Option, Recall, Strategy, Terms, Within, choose_strategy
-from hushroom._plan.nodes import Measure, Release
+from hushroom._plan.release import Measure, Release
 from hushroom._plan.statistics import Grid
 from hushroom._privacy.noise import Family, scale_per_unit
 
 # The 95% point of each kind of noise, in scales.
 _WIDTH = {"laplace": math.log(20), "gaussian": 1.959964}
+_RANK_WIDTH = 130
 # Values of ε with four significant digits, from 1e-6 to 1e18.
 _STEPS = 9000 * 24
 
@@ -33,9 +35,13 @@ def known_bound(strategy: Strategy, measure: Measure) -> Fraction | None:
 
 
 def error_per_unit(strategy: Strategy, measure: Measure) -> float:
-    """Half the 95% interval, for a bound of 1."""
+    """Half the 95% interval, for a bound of 1. A quantile's is roughly its error in rank."""
     option = strategy.likeliest
-    return _WIDTH[option.family] * scale_per_unit(option.family, option.budgets[measure])
+    family, budget = option.family_of(measure), option.budgets[measure]
+    if measure.quantile:
+        return _RANK_WIDTH / float(budget)
+    share = 1 - CHOICE_SHARE if measure.kind == "values" else 1
+    return _WIDTH[family] * scale_per_unit(family, budget * share)
 
 
 def expected_error(strategy: Strategy, measure: Measure) -> float | None:

@@ -1,6 +1,6 @@
 """authorise ▸ check ▸ charge ▸ compute ▸ noise ▸ record, in that order, for every release."""
 
-from collections.abc import Callable
+from collections.abc import Callable, Sequence
 from contextlib import nullcontext
 from dataclasses import dataclass
 from fractions import Fraction
@@ -10,20 +10,22 @@ from typing import Protocol, TypeVar
 from hushroom._engines.interface import Engine
 from hushroom._errors import Error, InternalError, Refused
 from hushroom._gate import accuracy
-from hushroom._gate.memory import Earlier, Memory
+from hushroom._gate.memory import Earlier, Learnt, Memory
 from hushroom._gate.partitions import Confinement
 from hushroom._gate.released import Released
 from hushroom._gate.request import Request
+from hushroom._gate.shares import mechanisms_of, share_out
 from hushroom._gate.stages import Stages
 from hushroom._gate.strategy import Recall, Strategy, Terms, choose_strategy
 from hushroom._ledger import charging
 from hushroom._ledger.ledger import Ledger
 from hushroom._ledger.signing import Json, digest
 from hushroom._ledger.standing import Bill, Standing
-from hushroom._plan.checker import check
-from hushroom._plan.nodes import Release
+from hushroom._plan.checker import Checker
+from hushroom._plan.release import Release
 from hushroom._plan.schema import Schema
 from hushroom._plan.statistics import Histogram
+from hushroom._plan.types import Row
 from hushroom._privacy.bounds import Contributors
 from hushroom._privacy.mechanisms import Mechanism, basic_cost
 
@@ -36,7 +38,6 @@ class Content(Protocol):
     def to_json(self) -> Json: ...
 
 
-_Result = TypeVar("_Result")
 _Content = TypeVar("_Content", bound=Content)
 
 
@@ -52,16 +53,19 @@ class Outcome:
 
 @dataclass(frozen=True)
 class Forecast:
-    """What a request would do. With `preliminary`, the strategy only learns bounds."""
+    """What a request would do. With `preliminary`, the strategies only learn bounds."""
 
-    strategy: Strategy
+    strategies: Sequence[Strategy]
     preliminary: bool
     earlier: Earlier | None
     refusal: Error | None
 
 
 class Gate:
-    """One request for one release. `source` names the account and tables that it reads."""
+    """One request for a query's releases. `source` names the account and the tables read.
+
+    A query of public tables has no releases. It costs nothing, and is only recorded.
+    """
 
     def __init__(
         self,
@@ -71,16 +75,16 @@ class Gate:
         engine: Engine,
         source: str,
         request: Request,
-        release: Release,
+        releases: Sequence[Release],
         terms: Terms,
         confinement: Confinement | None,
     ) -> None:
-        check(release, schema)
+        Checker(schema).releases(releases)
         self._ledger, self._standing, self._engine = ledger, standing, engine
-        self._request, self._release, self._terms = request, release, terms
+        self._request, self._releases, self._terms = request, releases, terms
         self._confinement = confinement
-        self._memory = Memory(source, standing.account.data_version, release, terms)
-        self._learnt: dict[Histogram, Contributors] = {}
+        self._memory = Memory(source, standing.account.data_version, releases, terms)
+        self._learnt: list[Learnt] = [{} for _ in releases]
         self._paid: list[Mechanism] = []
 
     def forecast(self) -> Forecast:
@@ -88,17 +92,24 @@ class Gate:
         with self._ledger.transaction() as log:
             earlier = self._memory.earlier(log, self._request)
         preliminary = self._preliminary()
-        strategy = preliminary or self._strategy()
-        self._engine.rehearse(strategy.release)
-        if not earlier and (over_cap := self._standing.over_cap(self._bill(strategy))):
-            raise over_cap
-        refusal = None if earlier else self._standing.refusal(self._bill(strategy))
-        return Forecast(strategy, preliminary is not None, earlier, refusal)
+        strategies = preliminary or self._strategies()
+        for each in strategies:
+            self._engine.rehearse(each.release)
+        refusal = None
+        if strategies and not earlier:
+            if over_cap := self._standing.over_cap(self._bill(strategies)):
+                raise over_cap
+            refusal = self._standing.refusal(self._bill(strategies))
+        return Forecast(strategies, bool(preliminary), earlier, refusal)
 
     def answer(
-        self, before_charge: Callable[[], None], finish: Callable[[Released], _Content]
+        self, before_charge: Callable[[], None], finish: Callable[[Sequence[Released]], _Content]
     ) -> tuple[_Content, Outcome]:
         """Privacy: nothing leaves before its charge, and then its entry, is on disk."""
+        if not self._releases:
+            before_charge()
+            content = finish(())
+            return content, self._record(content, (), None)
         lock = self._memory.lock_name(self._request)
         with self._ledger.lock(lock) if lock else nullcontext():
             with self._ledger.transaction() as log:
@@ -107,69 +118,72 @@ class Gate:
                 content = finish(earlier.released)
                 return content, self._record(content, earlier.released, earlier)
             before_charge()
-            self._engine.rehearse(self._release)
+            for release in self._releases:
+                self._engine.rehearse(release)
             if preliminary := self._preliminary():
-                self._run(preliminary, Stages.learn)
-                if not all(each.reliable for each in self._learnt.values()):
+                self._run(preliminary, only_learn=True)
+                if not all(each.reliable for each in self._learnt[0].values()):
                     raise Refused(
                         "there are too few people to learn the bounds that the interval depends on",
                         "give an ε, or have the steward declare max_rows_per_person and ranges.",
                         code="bounds_unknown",
                     )
-            released = self._run(self._strategy(), Stages.run)
+            released = self._run(self._strategies())
             content = finish(released)
             return content, self._record(content, released, None)
 
-    def _recall(self) -> Recall:
+    def _recall(self, index: int, epsilon: Fraction) -> Recall:
         @cache
         def recall(histogram: Histogram) -> Contributors | None:
             # A planned run must cost what was reserved for it.
-            if histogram in self._learnt or self._request.fresh or self._request.planned:
-                return self._learnt.get(histogram)
+            if histogram in self._learnt[index] or self._request.fresh or self._request.planned:
+                return self._learnt[index].get(histogram)
             with self._ledger.transaction() as log:
-                return self._memory.histogram(log, histogram)
+                return self._memory.histogram(log, index, histogram, epsilon)
 
         return recall
 
-    def _preliminary(self) -> Strategy | None:
-        within = self._terms.within
-        if within is None:
-            return None
-        return accuracy.bounds_to_learn(self._release, self._terms, within, self._recall())
+    def _preliminary(self) -> list[Strategy]:
+        if (within := self._terms.within) is None:
+            return []
+        (release,), (terms,) = self._releases, share_out(self._releases, self._terms)
+        strategy = accuracy.bounds_to_learn(release, terms, within, self._recall(0, terms.epsilon))
+        return [strategy] if strategy else []
 
-    def _strategy(self) -> Strategy:
-        terms, recall = self._terms, self._recall()
-        if terms.within:
-            cap = self._standing.query_cap(self._request.who)[0]
-            terms = accuracy.cheapest(self._release, terms, terms.within, recall, cap)
-        return choose_strategy(self._release, terms, recall)
+    def _strategies(self) -> list[Strategy]:
+        strategies = []
+        for n, terms in enumerate(share_out(self._releases, self._terms)):
+            release, recall = self._releases[n], self._recall(n, terms.epsilon)
+            if terms.within:
+                cap = self._standing.query_cap(self._request.who)[0]
+                terms = accuracy.cheapest(release, terms, terms.within, recall, cap)
+            strategies.append(choose_strategy(release, terms, recall))
+        return strategies
 
-    def _bill(self, strategy: Strategy) -> Bill:
+    def _bill(self, strategies: Sequence[Strategy]) -> Bill:
         confined = self._confinement
         return Bill(
             self._request.who,
-            strategy.mechanisms,
+            mechanisms_of(strategies),
             confined.partitions if confined else None,
             confined.partitioning if confined else None,
             self._request.planned,
         )
 
-    def _run(self, strategy: Strategy, work: Callable[[Stages], _Result]) -> _Result:
+    def _run(self, strategies: Sequence[Strategy], only_learn: bool = False) -> list[Released]:
         """Privacy: the whole charge is durable before a row is read, and is never refunded."""
         request, dataset = self._request, self._standing.dataset
         with self._ledger.transaction() as log:
-            entry = charging.charge(log, dataset, self._bill(strategy), request.text)
+            entry = charging.charge(log, dataset, self._bill(strategies), request.text)
             self._memory.note_request(log, request, entry, answer=None)
             alerts = charging.raise_alerts(log, dataset)
         request.charges.append(entry)
         request.alerts += alerts
-        self._paid += strategy.mechanisms
+        self._paid += mechanisms_of(strategies)
         request.paid = float(basic_cost(self._paid)[0])
 
         try:
-            with self._engine.contributions(strategy.release) as data:
-                stages = Stages(strategy, data, partial(self._begin_stage, entry))
-                result = work(stages)
+            return self._compute(entry, strategies, only_learn)
         except Error as error:
             failure: Error = type(error)(error.message, error.hint, code=error.code)
         except OSError as error:
@@ -181,24 +195,39 @@ class Gate:
             failure = InternalError(
                 f"the release failed ({type(error).__name__})", "please report this."
             )
-        else:
-            self._keep(entry, stages.learnt, basic_cost(strategy.mechanisms)[0])
-            return result
         # Raised out here, so that no traceback holds on to exact values.
         raise failure
+
+    def _compute(
+        self, entry: int, strategies: Sequence[Strategy], only_learn: bool
+    ) -> list[Released]:
+        """Privacy: a release sees earlier ones only as noisy rows, so they compose adaptively."""
+        results: list[Released] = []
+        noisy: dict[str, list[Row]] = {}
+        for index, (release, strategy) in enumerate(zip(self._releases, strategies, strict=True)):
+            with self._engine.contributions(strategy.release, noisy) as data:
+                stages = Stages(strategy, data, partial(self._begin_stage, entry))
+                if only_learn:
+                    stages.learn()
+                else:
+                    results.append(stages.run())
+                    noisy[release.name] = results[-1].rows(release)
+            self._keep(entry, index, stages.learnt, basic_cost(strategy.mechanisms)[0])
+        return results
 
     def _begin_stage(self, charge: int, stage: str) -> None:
         with self._ledger.transaction() as log:
             log.db.execute("INSERT INTO stages VALUES (?, ?)", (charge, stage))
 
-    def _keep(self, entry: int, learnt: dict[Histogram, Contributors], epsilon: Fraction) -> None:
-        self._learnt |= learnt
+    def _keep(self, entry: int, index: int, learnt: Learnt, epsilon: Fraction) -> None:
+        self._learnt[index] |= learnt
         if learnt:
             with self._ledger.transaction() as log:
-                for histogram, people in learnt.items():
-                    self._memory.keep_histogram(log, entry, histogram, people, epsilon)
+                self._memory.keep_histograms(log, entry, index, learnt, epsilon)
 
-    def _record(self, content: Content, released: Released, earlier: Earlier | None) -> Outcome:
+    def _record(
+        self, content: Content, released: Sequence[Released], earlier: Earlier | None
+    ) -> Outcome:
         request, dataset = self._request, self._standing.dataset
         epsilon, delta = basic_cost(self._paid)
         stored, hash_ = self._memory.stored_form(released), content.hash()
@@ -220,10 +249,11 @@ class Gate:
                 release_hash=None if earlier else digest(stored),
                 computed_at=earlier.entry["time"] if earlier else log.now.isoformat(),
             )
-            if earlier is None:
-                self._memory.keep(log, index, stored)
             first = earlier.entry if earlier else log.entry(index)
-            self._memory.note_request(log, request, index, answer=first["entry"])
+            if released:
+                self._memory.note_request(log, request, index, answer=first["entry"])
+            if released and earlier is None:
+                self._memory.keep(log, index, stored)
             log.shelf.put("answer", str(index), index, content.to_json())
             standing = Standing.of(log.state, dataset, log.now)
             return Outcome(log.entry(index), first, log.receipt(index), standing)

@@ -5,8 +5,10 @@ that the steward declared. A file's time or hash would show that someone's data 
 """
 
 import secrets
+from collections.abc import Sequence
 from dataclasses import asdict, dataclass, replace
 from fractions import Fraction
+from typing import TypeAlias
 
 from hushroom._errors import InputError, Refused
 from hushroom._gate.released import Released
@@ -16,29 +18,40 @@ from hushroom._ledger.log import Log
 from hushroom._ledger.signing import Json, digest
 from hushroom._ledger.storage import damaged
 from hushroom._plan.fingerprint import fingerprint
-from hushroom._plan.nodes import Release
+from hushroom._plan.release import Release
 from hushroom._plan.statistics import Histogram
+from hushroom._plan.walk import releases_in
 from hushroom._privacy.bounds import Contributors
+
+Learnt: TypeAlias = dict[Histogram, Contributors]
 
 
 @dataclass(frozen=True)
 class Earlier:
-    """A stored release, with the log entry of the answer that it was first given as."""
+    """A query's stored releases, with the log entry of the answer that they first gave."""
 
-    released: Released
+    released: tuple[Released, ...]
     entry: Json
 
 
 class Memory:
-    """For one release on given terms. `source` names the account and the tables."""
+    """For one query's releases on given terms. `source` names the account and the tables."""
 
-    def __init__(self, source: str, data_version: int, release: Release, terms: Terms) -> None:
-        self._release, self._terms, self._data_version = release, terms, data_version
+    def __init__(
+        self, source: str, data_version: int, releases: Sequence[Release], terms: Terms
+    ) -> None:
+        self._releases, self._terms, self._data_version = releases, terms, data_version
         asked = replace(terms, epsilon=Fraction(0)) if terms.within else terms
-        self._question = fingerprint(source, release, asked)
+        self._question = fingerprint(source, tuple(releases), asked)
         self._name = fingerprint(self._question, data_version)
-        rows = (release.input, release.keys, release.public_keys, terms.min_cohort)
-        self._rows = fingerprint(source, data_version, rows)
+        self._rows = [
+            fingerprint(
+                (source, data_version, terms.min_cohort if each.final else 0),
+                (each.input, each.keys, each.public_keys),
+                self._question if releases_in(each.input) else None,
+            )
+            for each in releases
+        ]
 
     def lock_name(self, request: Request) -> str | None:
         """Requests that could reuse each other's answer take turns, so that only one pays."""
@@ -72,35 +85,42 @@ class Memory:
             body = {"question": self._question, "answer": answer}
             log.shelf.put("request", _request_name(request), entry, body)
 
-    def stored_form(self, released: Released) -> Json:
+    def stored_form(self, released: Sequence[Released]) -> Json:
         """The log holds its hash, which the salt keeps from giving away a redacted query."""
-        return released.to_json() | {"question": self._question, "salt": secrets.token_hex(16)}
+        return {
+            "releases": [each.to_json() for each in released],
+            "question": self._question,
+            "salt": secrets.token_hex(16),
+        }
 
     def keep(self, log: Log, entry: int, stored: Json) -> None:
         log.shelf.put("release", str(entry), entry, stored)
         log.shelf.put("release", self._name, entry, None)
 
-    def histogram(self, log: Log, histogram: Histogram) -> Contributors | None:
-        """A histogram that a query with at least this ε learnt."""
-        item = log.shelf.get("histogram", self._histogram_name(histogram))
-        needed = 0 if self._terms.within else self._terms.epsilon
+    def histogram(
+        self, log: Log, release: int, histogram: Histogram, epsilon: Fraction
+    ) -> Contributors | None:
+        """A histogram that a release with at least this ε learnt."""
+        item = log.shelf.get("histogram", self._histogram_name(release, histogram))
+        needed = 0 if self._terms.within else epsilon
         if item is None or Fraction(item.body["epsilon"]) < needed:
             return None
         return Contributors(
             tuple(item.body["edges"]), tuple(item.body["people"]), True, item.body["scale"]
         )
 
-    def keep_histogram(
-        self, log: Log, entry: int, histogram: Histogram, people: Contributors, epsilon: Fraction
+    def keep_histograms(
+        self, log: Log, entry: int, release: int, learnt: Learnt, epsilon: Fraction
     ) -> None:
-        if people.reliable:
-            body = asdict(people) | {"epsilon": str(epsilon)}
-            log.shelf.put("histogram", self._histogram_name(histogram), entry, body)
+        for histogram, people in learnt.items():
+            if people.reliable:
+                body = asdict(people) | {"epsilon": str(epsilon)}
+                log.shelf.put("histogram", self._histogram_name(release, histogram), entry, body)
 
-    def _histogram_name(self, histogram: Histogram) -> str:
-        return fingerprint(
-            self._rows, histogram.measure.kind, histogram.measure.argument, histogram.norm
-        )
+    def _histogram_name(self, release: int, histogram: Histogram) -> str:
+        measure = histogram.measure
+        counted = (measure.kind, measure.argument, measure.quantile and measure.quantile.extreme)
+        return fingerprint(self._rows[release], counted, histogram.norm)
 
     def _load(self, log: Log, index: int | None, data_version: int | None = None) -> Earlier | None:
         item = None if index is None else log.shelf.get("release", str(index))
@@ -113,7 +133,7 @@ class Memory:
         )
         if not intact or data_version not in (None, entry["data_version"]):
             raise damaged(f"the stored answer of entry {item.entry} has been changed")
-        return Earlier(Released.from_json(item.body, self._release), entry)
+        return Earlier(tuple(map(Released.from_json, item.body["releases"], self._releases)), entry)
 
 
 def _request_name(request: Request) -> str:

@@ -1,10 +1,12 @@
 """Confines a release to the people of some partitions, so that only those are charged."""
 
+from collections.abc import Sequence
 from dataclasses import dataclass, replace
 
-from hushroom._plan.checker import check
+from hushroom._plan.checker import Checker
 from hushroom._plan.expressions import Call, Constant
-from hushroom._plan.nodes import Filter, Join, Release, Scan
+from hushroom._plan.nodes import Filter, Join, Scan
+from hushroom._plan.release import Release
 from hushroom._plan.schema import Schema
 from hushroom._plan.types import BOOLEAN, Value, to_json
 
@@ -29,8 +31,20 @@ class Confinement:
 
 
 def confine(
-    release: Release, schema: Schema, partitioning: Partitioning, values: tuple[Value, ...]
-) -> tuple[Release, Confinement]:
+    releases: Sequence[Release],
+    schema: Schema,
+    partitioning: Partitioning,
+    values: Sequence[Sequence[Value]],
+) -> tuple[tuple[Release, ...], Confinement]:
+    """Confine each release to its own `values`. The charge goes to all of them."""
+    confined = (_confine(r, schema, partitioning, v) for r, v in zip(releases, values, strict=True))
+    names = tuple(sorted({str(to_json(value)) for each in values for value in each}))
+    return tuple(confined), Confinement(partitioning.name, names)
+
+
+def _confine(
+    release: Release, schema: Schema, partitioning: Partitioning, values: Sequence[Value]
+) -> Release:
     """Privacy: every row is joined to its owner's pin, whatever the query itself says.
 
     So a person who is pinned elsewhere, or not yet at all, adds nothing, and loses nothing.
@@ -39,7 +53,6 @@ def confine(
     person, partition = (scan.column(each) for each in schema[partitioning.pins].columns)
     listed = tuple(Constant(value, partition.type) for value in values)
     pinned = Filter(scan, Call("in", (partition, *listed), BOOLEAN))
-    owner = check(release.input, schema).owner or Constant(None, person.type)
+    owner = Checker(schema).release(release).owner or Constant(None, person.type)
     rows = Join(release.input, pinned, "inner", Call("equal", (owner, person), BOOLEAN))
-    names = tuple(sorted({str(to_json(value)) for value in values}))
-    return replace(release, input=rows), Confinement(partitioning.name, names)
+    return replace(release, input=rows)

@@ -5,7 +5,7 @@ from dataclasses import dataclass
 from typing import Any, Literal
 
 from hushroom._plan import types
-from hushroom._plan.nodes import Release
+from hushroom._plan.release import Release
 from hushroom._plan.types import Row
 from hushroom._privacy.noise import Family
 
@@ -26,12 +26,18 @@ class Bound:
 
 @dataclass(frozen=True)
 class Estimates:
-    """One measure's noisy total for each group, with its noise, in the measure's own units."""
+    """One measure's noisy value for each group, with its noise, in the measure's own units.
 
-    values: tuple[float, ...]
-    scale: float
+    A quantile has `ends` for its intervals, and no value where a group is too small.
+    `margin` is the most rows that were left beyond it, where it is too near an extreme.
+    """
+
+    values: tuple[float | None, ...]
+    family: Family
     half_width: float
     bound: Bound
+    ends: tuple[tuple[float, float] | None, ...] | None = None
+    margin: float = 0.0
 
 
 @dataclass(frozen=True)
@@ -43,8 +49,12 @@ class Released:
 
     keys: tuple[Row, ...]
     estimates: Mapping[str, Estimates]
-    family: Family
     threshold: int
+
+    def rows(self, release: Release) -> list[Row]:
+        """The values of the release's columns."""
+        columns = [self.estimates[each.name].values for each in release.measures if self.keys]
+        return [(*key, *(each[n] for each in columns)) for n, key in enumerate(self.keys)]
 
     def to_json(self) -> dict[str, Any]:
         keys = [[types.to_json(value) for value in key] for key in self.keys]
@@ -59,8 +69,13 @@ class Released:
         keys = tuple(tuple(map(types.from_json, key, kinds)) for key in stored["keys"])
         estimates = {
             name: Estimates(
-                tuple(each["values"]), each["scale"], each["half_width"], Bound(**each["bound"])
+                tuple(each["values"]),
+                each["family"],
+                each["half_width"],
+                Bound(**each["bound"]),
+                each["ends"] and tuple(pair and tuple(pair) for pair in each["ends"]),
+                each["margin"],
             )
             for name, each in stored["estimates"].items()
         }
-        return cls(keys, estimates, stored["family"], stored["threshold"])
+        return cls(keys, estimates, stored["threshold"])

@@ -1,8 +1,8 @@
 """Runs a paid-for release: count people, choose groups, learn bounds, measure.
 
-Privacy: exact values exist only inside `_noisy` and `_select`. Every branch and every
-parameter elsewhere follows from the strategy or from values that already carry noise,
-and each budget in the strategy is used at most once.
+Privacy: exact values exist only inside `_noisy`, `_select`, `_quantile` and `_values`.
+Every branch and every parameter elsewhere follows from the strategy or from values that
+already carry noise, and each budget in the strategy is used at most once.
 """
 
 import math
@@ -13,16 +13,28 @@ from itertools import compress
 
 from hushroom._engines.interface import Contributions
 from hushroom._errors import InternalError
-from hushroom._gate import tuning
+from hushroom._gate import distinct, quantiles, tuning
 from hushroom._gate.released import Bound, Estimates, Released
 from hushroom._gate.strategy import Option, Strategy
-from hushroom._plan.checker import sensitivity
-from hushroom._plan.nodes import Measure
-from hushroom._plan.statistics import MAX_BOUND, ClippedTotals, Grid, Histogram, KeptKeys, Statistic
+from hushroom._plan.release import Measure
+from hushroom._plan.sensitivity import sensitivity
+from hushroom._plan.statistics import (
+    MAX_BOUND,
+    ClippedTotals,
+    DistinctValues,
+    Grid,
+    Histogram,
+    KeptKeys,
+    Spread,
+    Statistic,
+)
 from hushroom._plan.types import Row
 from hushroom._privacy.bounds import Contributors
 from hushroom._privacy.noise import Family, Noise, calibrate
 from hushroom._privacy.sampler import add_noise
+
+# Where too few people have a value to choose a bound on distinct values: 16 for each.
+_FALLBACK_STEP = DistinctValues.bounds.index(16 * DistinctValues.UNIT)
 
 
 class Stages:
@@ -48,17 +60,23 @@ class Stages:
                 option, threshold, keys, people = self._select(cohort)
             else:
                 (people,) = self._totals(option, [(cohort,)], keys).values()
-                clears = [not threshold or n >= threshold - 0.5 for n in people.values]
+                clears = [not threshold or (n or 0) >= threshold - 0.5 for n in people.values]
                 keys = list(compress(keys, clears))
                 people = replace(people, values=tuple(compress(people.values, clears)))
             estimates[cohort.name] = people
 
-        if keys and strategy.bundles:
+        if keys and not all(each.is_cohort for each in strategy.release.measures):
             self._begin("measure")
             if tuple(keys) != strategy.release.public_keys:
                 self._data.restrict(keys)
-            estimates |= self._totals(option, strategy.bundles, keys)
-        return Released(tuple(keys), estimates, option.family, threshold)
+            if strategy.bundles:
+                estimates |= self._totals(option, strategy.bundles, keys)
+            for measure in strategy.release.measures:
+                if not measure.is_total:
+                    self._use("measure", measure)
+                    find = self._quantile if measure.quantile else self._values
+                    estimates[measure.name] = find(option, measure, keys)
+        return Released(tuple(keys), estimates, threshold)
 
     def learn(self) -> None:
         """Run a strategy that pays for histograms alone."""
@@ -104,6 +122,38 @@ class Stages:
             measure.name: _estimates(values, noise, Grid.of(measure).unit, bounds[measure][1])
             for measure, (values, noise) in zip(bounds, columns, strict=True)
         }
+
+    def _quantile(self, option: Option, measure: Measure, keys: Sequence[Row]) -> Estimates:
+        quantile, argument, budget = measure.quantile, measure.argument, option.budgets[measure]
+        if quantile is None or argument is None:
+            raise InternalError("a quantile has no argument")
+        bound, described = self._bound(option, measure, len(keys))
+        epsilon = budget * (1 - quantiles.SIZE_SHARE)
+        statistic = Spread(measure, bound, quantiles.most_digits(quantile, epsilon))
+        (moved,) = sensitivity(statistic)
+        exact = self._data.spread(statistic)
+        spreads = [exact.get(key, []) for key in keys]
+        noise = calibrate("laplace", budget - epsilon, moved, len(keys))
+        sizes = add_noise([sum(weight for _, weight in each) for each in spreads], noise)
+        found = [
+            quantiles.Search(quantile, argument.type, bound, epsilon, size).run(spread)
+            for size, spread in zip(sizes, spreads, strict=True)
+        ]
+        values, ends = tuple(each.value for each in found), tuple(each.ends for each in found)
+        return Estimates(values, "gaussian", 0.0, described, ends, max(f.margin for f in found))
+
+    def _values(self, option: Option, measure: Measure, keys: Sequence[Row]) -> Estimates:
+        """Privacy: every bound's count is computed, and only the chosen one is released."""
+        statistic, budget = DistinctValues(measure), option.budgets[measure]
+        exact, nothing = self._data.compute(statistic), (0,) * len(DistinctValues.bounds)
+        counts = list(zip(*(exact.get(key, nothing) for key in keys), strict=True))
+        choosing = budget * distinct.CHOICE_SHARE
+        chosen = distinct.choose_step([sum(each) for each in counts], len(keys), choosing)
+        step, above = chosen or (_FALLBACK_STEP, 0.0)
+        noise = calibrate("laplace", budget - choosing, sensitivity(statistic)[step], len(keys))
+        size = statistic.bounds[step] / statistic.UNIT
+        bound = Bound(size, "learnt", above / 2, above / 2, chosen is not None)
+        return _estimates(add_noise(counts[step], noise), noise, statistic.UNIT, bound)
 
     def _bound(self, option: Option, measure: Measure, groups: int) -> tuple[int, Bound]:
         """The bound in fine units, and its description."""
@@ -163,5 +213,5 @@ class Stages:
 
 
 def _estimates(values: Sequence[int], noise: Noise, unit: int, bound: Bound) -> Estimates:
-    scale = noise.scale * noise.step / unit
-    return Estimates(tuple(each / unit for each in values), scale, noise.half_width() / unit, bound)
+    half_width = noise.half_width() / unit
+    return Estimates(tuple(each / unit for each in values), noise.family, half_width, bound)

@@ -7,8 +7,8 @@ from fractions import Fraction
 from typing import Literal
 
 from hushroom._errors import Refused
-from hushroom._plan.checker import sensitivity
-from hushroom._plan.nodes import Measure, Release
+from hushroom._plan.release import Measure, Release
+from hushroom._plan.sensitivity import sensitivity
 from hushroom._plan.statistics import Histogram, KeptKeys, Norm
 from hushroom._privacy.bounds import Contributors
 from hushroom._privacy.mechanisms import Gaussian, Mechanism, OneOf, Pure, Threshold
@@ -25,6 +25,7 @@ _FLOOR_WEIGHT = Fraction(1, 2)
 # The floor times ε for each measure, from which the floor is above the selection threshold.
 _ROOMY = 100
 _PLAUSIBLE_GROUPS = 16
+_PURE: list[Family] = ["laplace"]
 
 
 @dataclass(frozen=True)
@@ -57,7 +58,7 @@ class Terms:
 
 @dataclass(frozen=True)
 class Option:
-    """One way to measure. Each of `budgets` is an ε for Laplace noise, or a ρ for Gaussian."""
+    """One way to measure. Each of `budgets` is an ε, or a ρ for a total with Gaussian noise."""
 
     family: Family
     budgets: Mapping[Measure, Fraction]
@@ -70,7 +71,10 @@ class Option:
 
     def histogram(self, measure: Measure) -> Histogram:
         """The cohort's is always of groups per person, from which either norm follows."""
-        return Histogram(measure, "l1" if measure.is_cohort else self.norm)
+        return Histogram(measure, self.norm if measure.is_total and not measure.is_cohort else "l1")
+
+    def family_of(self, measure: Measure) -> Family:
+        return self.family if measure.is_total else "laplace"
 
     def selection_noise(self, cohort: Measure, kept: int) -> Noise:
         (moved,) = sensitivity(KeptKeys(kept))
@@ -114,10 +118,10 @@ class Strategy:
 
     @property
     def bundles(self) -> list[tuple[Measure, ...]]:
-        """The measures besides the cohort. An average's sum and count share a weight."""
-        alone = {each.name: each for each in self.release.measures if not each.is_cohort}
-        paired = [tuple(alone.pop(name) for name in pair) for pair in self.release.averages]
-        return paired + [(each,) for each in alone.values()]
+        """The totals besides the cohort. An average's sum and count share a weight."""
+        alone = {m.name: m for m in self.release.measures if m.is_total and not m.is_cohort}
+        shared = [tuple(alone.pop(name) for name in bundle) for bundle in self.release.bundles]
+        return shared + [(each,) for each in alone.values()]
 
     @property
     def mechanisms(self) -> tuple[Mechanism, ...]:
@@ -131,7 +135,8 @@ class Strategy:
         """The option with the least noise, and with private keys also the lowest threshold."""
 
         def harm(option: Option) -> float:
-            scale = scale_per_unit(option.family, max(option.budgets.values()))
+            totals = (budget for each, budget in option.budgets.items() if each.is_total)
+            scale = scale_per_unit(option.family, max(totals, default=Fraction(1)))
             if option.family == "laplace":
                 deviation = math.sqrt(2) * groups_per_person * scale
             else:
@@ -162,7 +167,7 @@ def choose_strategy(release: Release, terms: Terms, recall: Recall) -> Strategy:
             code="needs_delta",
         )
 
-    families = terms.families
+    families = terms.families if any(m.is_total for m in release.measures) else _PURE
     draft = _divide(release, terms, shown, {}, families)
     cohort = draft.cohort
     spread = recall(Histogram(cohort, "l1")) if cohort in draft.learning and cohort else None
@@ -193,7 +198,7 @@ def _divide(
     learning = {
         measure: terms.epsilon * _LEARNING_SHARE * weight / whole
         for measure, weight in weights.items()
-        if measure.declared is None and measure not in recalled
+        if measure.declared is None and measure not in recalled and measure.kind != "values"
     }
     rest = terms.epsilon - sum(learning.values())
     options = tuple(_option(family, weights, rest, terms, selects) for family in families)
@@ -207,17 +212,17 @@ def _option(
     terms: Terms,
     selects: bool,
 ) -> Option:
-    mechanisms: list[Mechanism]
-    if family == "laplace":
-        budgets = {m: epsilon * weight / sum(weights.values()) for m, weight in weights.items()}
-        mechanisms = [Pure(measure.kind, share) for measure, share in budgets.items()]
-        left = terms.delta
-    else:
+    budgets = {m: epsilon * weight / sum(weights.values()) for m, weight in weights.items()}
+    gaussian = {m: w for m, w in weights.items() if family == "gaussian" and m.is_total}
+    mechanisms: list[Mechanism] = [Pure(m.kind, budgets[m]) for m in weights if m not in gaussian]
+    left = terms.delta
+    if gaussian:
+        epsilon = sum((budgets[each] for each in gaussian), Fraction(0))
         delta = terms.delta / 2 if selects else terms.delta
-        rho, squares = largest_rho(epsilon, delta), sum(w * w for w in weights.values())
-        budgets = {m: rho * weight * weight / squares for m, weight in weights.items()}
-        mechanisms = [Gaussian("totals", rho, epsilon, delta)]
-        left = terms.delta - delta
+        rho, squares = largest_rho(epsilon, delta), sum(w * w for w in gaussian.values())
+        budgets |= {m: rho * weight * weight / squares for m, weight in gaussian.items()}
+        mechanisms.append(Gaussian("totals", rho, epsilon, delta))
+        left -= delta
     if not selects:
         return Option(family, budgets, Fraction(0), tuple(mechanisms))
 

@@ -4,7 +4,7 @@ import math
 from fractions import Fraction
 
 from hushroom._gate.strategy import Option, Strategy
-from hushroom._plan.nodes import Measure
+from hushroom._plan.release import Measure
 from hushroom._plan.statistics import MAX_KEPT_KEYS, Histogram
 from hushroom._privacy.bounds import Contributors, read_histogram
 from hushroom._privacy.noise import scale_per_unit
@@ -13,6 +13,8 @@ from hushroom._privacy.noise import scale_per_unit
 # In an average, clipping the sum and the count alike cancels much of the bias too.
 _PAST_BALANCE = 2
 _PAST_BALANCE_IN_AVERAGE = 4
+# A quantile's error in rank is many scales, and lighter weights move it little.
+_PAST_IN_QUANTILE = 40
 
 
 def contributors(histogram: Histogram, counts: list[int], scale: float) -> Contributors:
@@ -26,14 +28,14 @@ def choose_bound(
 
     So the two balance where the people above number the groups times the noise per unit.
     """
-    per_unit = scale_per_unit(option.family, option.budgets[measure])
-    if option.family == "gaussian":
+    family = option.family_of(measure)
+    per_unit = scale_per_unit(family, option.budgets[measure])
+    if family == "gaussian":
         # The mean size of a draw is 0.8σ. It is only chosen for people in several groups,
         # whose clipped totals lose about twice what their L2 norm does.
         per_unit *= 0.4
-    averaged = any(measure.name in pair for pair in strategy.release.averages)
-    allowed = groups * per_unit * (_PAST_BALANCE_IN_AVERAGE if averaged else _PAST_BALANCE)
-    index = people.cutoff(allowed)
+    past = _PAST_BALANCE_IN_AVERAGE if strategy.release.bundled(measure) else _PAST_BALANCE
+    index = people.cutoff(groups * per_unit * (_PAST_IN_QUANTILE if measure.quantile else past))
     if strategy.within and measure.name in strategy.within.measures:
         # Heavy clipping would buy a narrow interval around the wrong number.
         listed = len(strategy.release.public_keys or ((),))

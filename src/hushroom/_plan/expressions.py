@@ -135,12 +135,11 @@ def all_of(conditions: Iterable[Expression]) -> Expression:
     return parts[0] if parts else TRUE
 
 
-def equated_columns(condition: Expression) -> set[tuple[Column, Column]]:
-    """The pairs of columns, in both orders, that are equal wherever `condition` is true."""
+def equalities(condition: Expression) -> set[tuple[Expression, Expression]]:
+    """The pairs, in both orders, that are equal wherever `condition` is true."""
     pairs = set()
     for part in conjuncts(condition):
         if isinstance(part, Call) and part.function == "equal":
             left, right = part.arguments
-            if isinstance(left, Column) and isinstance(right, Column):
-                pairs |= {(left, right), (right, left)}
+            pairs |= {(left, right), (right, left)}
     return pairs

@@ -1,12 +1,12 @@
 """The relations of a plan. All are frozen, and none holds a name that the analyst chose."""
 
 from dataclasses import dataclass
-from fractions import Fraction
 from typing import Literal, TypeAlias
 
-from hushroom._plan.expressions import Column, Expression
+from hushroom._plan.aggregates import Computed, SortKey
+from hushroom._plan.expressions import CELL_LENGTH, Column, Expression, length_of
 from hushroom._plan.schema import ColumnSchema
-from hushroom._plan.types import INTEGER, NUMBER, Row
+from hushroom._plan.types import BOOLEAN, INTEGER, Row
 
 
 @dataclass(frozen=True)
@@ -18,7 +18,8 @@ class Named:
 
     @property
     def column(self) -> Column:
-        return Column(self.name, self.expression.type)
+        length = max(CELL_LENGTH, length_of(self.expression))
+        return Column(self.name, self.expression.type, length)
 
 
 @dataclass(frozen=True)
@@ -46,80 +47,81 @@ class Values:
 
 
 @dataclass(frozen=True)
+class Noisy:
+    """The rows that the gate has already given for the release of this name."""
+
+    release: str
+    columns: tuple[Column, ...]
+
+
+@dataclass(frozen=True)
 class Filter:
     input: "Relation"
     condition: Expression
 
 
 @dataclass(frozen=True)
-class Distinct:
-    """The distinct rows of `columns`."""
+class Project:
+    """`columns` in place of the input's own."""
 
     input: "Relation"
     columns: tuple[Named, ...]
 
 
 @dataclass(frozen=True)
+class Group:
+    """One row for each distinct value of `keys`, with exact aggregates."""
+
+    input: "Relation"
+    keys: tuple[Named, ...]
+    aggregates: tuple[Computed, ...] = ()
+
+
+@dataclass(frozen=True)
+class Window:
+    """The input's rows, with more columns."""
+
+    input: "Relation"
+    columns: tuple[Computed, ...]
+
+
+@dataclass(frozen=True)
 class Join:
     left: "Relation"
     right: "Relation"
-    kind: Literal["inner", "left"]
+    kind: Literal["inner", "left", "full"]
     condition: Expression
 
 
 @dataclass(frozen=True)
-class Measure:
-    """One number for each person and group.
+class Exists:
+    """The left rows, each with a `mark` that says whether any right row meets `condition`."""
 
-    `count` counts rows, or those where `argument` is not NULL; `people` is 1 if there is
-    such a row; `sum` adds `argument` up. `declared` is a bound on one person's total that
-    follows from the workspace file. It is enforced by clipping, so a wrong one cannot leak.
-    """
-
+    left: "Relation"
+    right: "Relation"
+    condition: Expression
     name: str
-    kind: Literal["people", "count", "sum"]
-    argument: Expression | None = None
-    declared: Fraction | None = None
 
     @property
-    def column(self) -> Column:
-        return Column(self.name, NUMBER)
-
-    @property
-    def is_cohort(self) -> bool:
-        """Whether this counts all the people in a group, as the floor and selection need."""
-        return self.kind == "people" and self.argument is None
+    def mark(self) -> Column:
+        return Column(self.name, BOOLEAN)
 
 
 @dataclass(frozen=True)
-class Release:
-    """Noisy totals of `measures` for each group: the only node that crosses people.
+class Union:
+    """All the rows of `inputs`, which have the same names and types in the same order."""
 
-    `public_keys` lists the groups, or is None where they must be selected privately.
-    Each pair in `averages` names a sum and a count that are scaled by the same weight.
-    `max_groups` is the most groups that a person is declared to be in.
-    """
-
-    input: "Relation"
-    keys: tuple[Named, ...]
-    measures: tuple[Measure, ...]
-    averages: tuple[tuple[str, str], ...] = ()
-    public_keys: tuple[Row, ...] | None = None
-    max_groups: int | None = None
+    inputs: tuple[Project, ...]
 
     @property
     def columns(self) -> tuple[Column, ...]:
-        return (*(key.column for key in self.keys), *(each.column for each in self.measures))
+        alike = zip(*(branch.columns for branch in self.inputs), strict=True)
+        return tuple(max((n.column for n in each), key=lambda c: c.length) for each in alike)
 
 
-Relation: TypeAlias = Scan | Values | Filter | Distinct | Join | Release
-
-
-@dataclass(frozen=True)
-class SortKey:
-    expression: Expression
-    descending: bool = False
-    nulls_first: bool = False
+Relation: TypeAlias = (
+    Scan | Values | Noisy | Filter | Project | Group | Window | Join | Exists | Union
+)
 
 
 @dataclass(frozen=True)
@@ -131,15 +133,3 @@ class Select:
     order: tuple[SortKey, ...] = ()
     limit: int | None = None
     offset: int = 0
-
-
-def tables_in(relation: Relation) -> set[str]:
-    """The names of the tables that `relation` reads."""
-    match relation:
-        case Scan():
-            return {relation.table}
-        case Values():
-            return set()
-        case Join():
-            return tables_in(relation.left) | tables_in(relation.right)
-    return tables_in(relation.input)

@@ -1,45 +1,59 @@
-"""A compiled query: one release, and the free arithmetic that turns it into an answer."""
+"""A compiled query: its releases, and the free SQL that turns them into an answer."""
 
 from collections.abc import Mapping
 from dataclasses import dataclass
 
-from hushroom._plan.expressions import TRUE, Call, Column, Constant, Expression, columns_in
-from hushroom._plan.nodes import Release, SortKey
+from hushroom._plan.expressions import Call, Column, Constant, columns_in
+from hushroom._plan.nodes import Filter, Noisy, Select
+from hushroom._plan.release import Release
 from hushroom._plan.types import Value
+from hushroom._plan.walk import tables_in
 
 
 @dataclass(frozen=True)
 class Query:
-    """Everything but `release` reads the release's columns alone, and costs nothing.
+    """Each release may read those before it. `select` reads them and public tables, for free.
 
-    `labels` has the analyst's words for each measure, and `notes` says where a
-    declaration changes what the query means. `partitions` has the only values that WHERE
-    leaves for the partitioning column; the gate enforces that, and does not trust it.
+    `labels` has the analyst's words for each measure, and `notes` says where the answer
+    means something other than in plain SQL. `partitions` has, for each release, the only
+    values that WHERE leaves for the partitioning column; the gate enforces that, and does
+    not trust it.
     """
 
-    release: Release
+    releases: tuple[Release, ...]
+    select: Select
     names: tuple[str, ...]
-    outputs: tuple[Expression, ...]
     labels: Mapping[str, str]
-    having: Expression = TRUE
-    order: tuple[SortKey, ...] = ()
-    limit: int | None = None
-    offset: int = 0
     notes: tuple[str, ...] = ()
-    partitions: tuple[Value, ...] | None = None
+    partitions: tuple[tuple[Value, ...], ...] | None = None
+
+    @property
+    def tables(self) -> set[str]:
+        return tables_in(self.select.input, *(each.input for each in self.releases))
+
+    @property
+    def sole_source(self) -> Noisy | None:
+        """The release, where each row of the answer comes from one of its groups alone."""
+        relation = self.select.input
+        while isinstance(relation, Filter):
+            relation = relation.input
+        return relation if isinstance(relation, Noisy) else None
 
     def plain_measures(self) -> tuple[str, ...] | None:
-        """The measures that are shown as they are, or None if an output does arithmetic on one."""
-        measures = {each.column for each in self.release.measures}
+        """The totals that are shown as they are, or None if the answer has any other number."""
+        if len(self.releases) != 1 or (source := self.sole_source) is None:
+            return None
+        (release,) = self.releases
+        measures = dict(zip(source.columns[len(release.keys) :], release.measures, strict=True))
         shown = set()
-        for output in self.outputs:
+        for output in self.select.outputs:
             match output:
                 case Call("cast", (Call("greatest", (total, Constant(0.0))),)) | Call(
                     "cast", (total,)
                 ):
                     output = total
-            if isinstance(output, Column) and output in measures:
-                shown.add(output.name)
-            elif measures.intersection(columns_in(output)):
+            if isinstance(output, Column) and output in measures and measures[output].is_total:
+                shown.add(measures[output].name)
+            elif measures.keys() & columns_in(output):
                 return None
         return tuple(sorted(shown))

@@ -12,9 +12,10 @@ from collections.abc import Mapping
 from dataclasses import dataclass
 from fractions import Fraction
 from functools import cache
-from typing import Literal, TypeAlias
+from typing import ClassVar, Literal, TypeAlias
 
-from hushroom._plan.nodes import Measure
+from hushroom._plan.release import Measure
+from hushroom._plan.types import Type
 
 Norm: TypeAlias = Literal["l1", "l2"]
 
@@ -35,8 +36,13 @@ class Grid:
 
     @classmethod
     def of(cls, measure: Measure) -> "Grid":
-        """The grid follows from the measure's type, and so is public."""
-        type_ = measure.argument.type if measure.kind == "sum" and measure.argument else None
+        """The grid of a person's total. It follows from the measure's type, and so is public."""
+        return cls.for_type(
+            measure.argument.type if measure.kind == "sum" and measure.argument else None
+        )
+
+    @classmethod
+    def for_type(cls, type_: Type | None) -> "Grid":
         if type_ and (type_.kind == "number" or type_.scale >= _MAX_DIGITS):
             return cls(_MAX_DIGITS, 1)
         return cls(type_.scale if type_ else 0, 2**20)
@@ -68,7 +74,7 @@ class Histogram:
 
     @property
     def last_bin(self) -> int:
-        most = {"people": MAX_KEPT_KEYS, "count": 2**36, "sum": MAX_BOUND}[self.measure.kind]
+        most = {"people": MAX_KEPT_KEYS, "sum": MAX_BOUND}.get(self.measure.kind, 2**36)
         return 2 * (min(most, MAX_BOUND // Grid.of(self.measure).refinement).bit_length() - 1)
 
     def bins(self) -> Mapping[int, Fraction]:
@@ -115,4 +121,33 @@ class ClippedTotals:
         ]
 
 
-Statistic: TypeAlias = Histogram | KeptKeys | ClippedTotals
+@dataclass(frozen=True)
+class Spread:
+    """The weight at each value in each group, by (*key, value), where a value is on its grid.
+
+    A row weighs 1, in fine units, unless its owner's rows would then weigh more than `bound`.
+    Values are cut toward zero to `digits` significant digits. For an extreme quantile, a
+    person has one row in each group: their own most extreme.
+    """
+
+    measure: Measure
+    bound: int
+    digits: int
+
+
+@dataclass(frozen=True)
+class DistinctValues:
+    """Each group's number of distinct values, in `UNIT`s, under each of `bounds`.
+
+    A person shares the bound equally among their own distinct (group, value) pairs. A value
+    counts for the sum of its shares, up to 1. So a small bound is enough where many people
+    share each value, and a large one gives the exact count.
+    """
+
+    UNIT: ClassVar[int] = 2**30
+    bounds: ClassVar[tuple[int, ...]] = tuple(2**30 * 4**step // 4**7 for step in range(19))
+
+    measure: Measure
+
+
+Statistic: TypeAlias = Histogram | KeptKeys | ClippedTotals | Spread | DistinctValues

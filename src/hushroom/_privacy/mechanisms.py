@@ -12,7 +12,7 @@ from typing import Any, TypeAlias
 
 @dataclass(frozen=True)
 class Pure:
-    """Any ε-differentially private step. Today that is always discrete Laplace noise."""
+    """Any ε-differentially private step: discrete Laplace noise, or the exponential mechanism."""
 
     purpose: str
     epsilon: Fraction

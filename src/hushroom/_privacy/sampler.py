@@ -1,13 +1,19 @@
 """The only source of privacy noise: OpenDP's exact samplers. It cannot be seeded."""
 
+import math
 from collections.abc import Sequence
+from fractions import Fraction
+from functools import lru_cache
 
 from opendp.domains import atom_domain, vector_domain
-from opendp.measurements import make_gaussian, make_laplace
-from opendp.metrics import l1_distance, l2_distance
-from opendp.mod import enable_features
+from opendp.measurements import make_gaussian, make_laplace, make_noisy_max
+from opendp.measures import zero_concentrated_divergence
+from opendp.metrics import l1_distance, l2_distance, linf_distance
+from opendp.mod import Measurement, enable_features
 
 from hushroom._privacy.noise import Noise
+
+_MOST_SCORE = 2**62
 
 
 def add_noise(values: Sequence[int], noise: Noise) -> list[int]:
@@ -30,3 +36,25 @@ def add_noise(values: Sequence[int], noise: Noise) -> list[int]:
         (value // noise.step + int(draw)) * noise.step
         for value, draw in zip(values, draws, strict=True)
     ]
+
+
+def choose(scores: Sequence[int], sensitivity: Fraction, epsilon: Fraction) -> int:
+    """The exponential mechanism: an index, with a chance in proportion to exp(score/scale).
+
+    Privacy: where one person moves each score by at most `sensitivity`, a scale of
+    2·sensitivity/ε makes this ε-private. It is charged as any ε-private step is, with no
+    discount for its bounded range. Saturating the scores moves none of them further.
+    """
+    needed = 2 * sensitivity / epsilon
+    scale = float(needed)
+    while Fraction(scale) < needed:
+        scale = math.nextafter(scale, math.inf)
+    return int(_selector(scale)([max(-_MOST_SCORE, min(_MOST_SCORE, each)) for each in scores]))
+
+
+@lru_cache(maxsize=64)
+def _selector(scale: float) -> Measurement:
+    """Asked for zCDP, OpenDP adds exact Gumbel noise, which is the exponential mechanism."""
+    enable_features("contrib")
+    space = vector_domain(atom_domain(T="i64")), linf_distance(T="i64")
+    return make_noisy_max(*space, zero_concentrated_divergence(), scale=scale)

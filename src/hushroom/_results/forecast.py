@@ -1,16 +1,28 @@
 """What a release would do, in figures and in words, before anything is spent."""
 
 import math
+from collections.abc import Sequence
 from dataclasses import dataclass
 from fractions import Fraction
 from typing import Literal
 
 from hushroom._gate.accuracy import error_per_unit, expected_error, known_bound
+from hushroom._gate.distinct import CHOICE_SHARE
+from hushroom._gate.quantiles import most_digits
 from hushroom._gate.strategy import Strategy
-from hushroom._plan.nodes import Measure
 from hushroom._plan.query import Query
-from hushroom._plan.statistics import ClippedTotals, Grid, KeptKeys, Statistic
-from hushroom._results.notes import amount
+from hushroom._plan.release import Measure
+from hushroom._plan.statistics import (
+    ClippedTotals,
+    DistinctValues,
+    Grid,
+    KeptKeys,
+    Spread,
+    Statistic,
+)
+from hushroom._plan.walk import releases_in
+from hushroom._privacy.mechanisms import basic_cost
+from hushroom._results.notes import INNER, PUBLIC, amount
 
 # The standard deviation of each kind of noise, where its 95% interval is ±1.
 _DEVIATIONS = {"laplace": math.sqrt(2) / math.log(20), "gaussian": 1 / 1.959964}
@@ -20,7 +32,10 @@ _PLACEHOLDER = Fraction(1)
 
 @dataclass(frozen=True)
 class Part:
-    """One noisy total. `error` is half its 95% interval, or None until the bound is learnt."""
+    """One noisy total. `error` is half its 95% interval, or None until the bound is learnt.
+
+    A quantile's error is in rows of rank.
+    """
 
     name: str
     bound: float | None
@@ -39,7 +54,7 @@ def parts(query: Query, strategy: Strategy) -> list[Part]:
         if bound is None or error is None:
             found.append(Part(name, None, "to be learnt", None, None, per_unit))
         else:
-            deviation = error * _DEVIATIONS[strategy.likeliest.family]
+            deviation = error * _DEVIATIONS[strategy.likeliest.family_of(measure)]
             reused = measure in strategy.recalled
             found.append(
                 Part(
@@ -81,11 +96,36 @@ def statistics(strategy: Strategy) -> list[Statistic]:
         listed.append(KeptKeys(math.ceil(known_bound(strategy, cohort) or _PLACEHOLDER)))
     elif cohort:
         listed += clipped([(cohort,)])
-    return listed + clipped(strategy.bundles)
+    listed += clipped(strategy.bundles)
+    for measure in strategy.release.measures:
+        if measure.quantile:
+            bound = Grid.of(measure).bound(known_bound(strategy, measure) or _PLACEHOLDER)
+            listed.append(
+                Spread(measure, bound, most_digits(measure.quantile, option.budgets[measure]))
+            )
+        elif measure.kind == "values":
+            listed.append(DistinctValues(measure))
+    return listed
 
 
-def in_words(query: Query, strategy: Strategy, unit: str) -> list[str]:
-    """Sentences on the noise, the groups and each total."""
+def in_words(query: Query, strategies: Sequence[Strategy], unit: str) -> list[str]:
+    """Sentences on the noise, the groups and each measure of each release."""
+    lines = [] if strategies else [PUBLIC]
+    for n, strategy in enumerate(strategies):
+        if strategies[1:]:
+            epsilon = float(basic_cost(strategy.mechanisms)[0])
+            lines.append(f"Release {n + 1} of {len(strategies)} takes ε = {epsilon:.3g} of that.")
+        lines += _on_release(query, strategy, unit)
+    if releases_in(*(each.input for each in query.releases)):
+        lines.append(INNER)
+    if any(each.bundles for each in query.releases):
+        lines.append(
+            "An average is its sum over its count, so its error shrinks as the group grows."
+        )
+    return lines + list(query.notes)
+
+
+def _on_release(query: Query, strategy: Strategy, unit: str) -> list[str]:
     option = strategy.likeliest
     noise = f"Noise: discrete {option.family.capitalize()}"
     if len(strategy.options) > 1:
@@ -93,26 +133,26 @@ def in_words(query: Query, strategy: Strategy, unit: str) -> list[str]:
             f"Noise: discrete Laplace or Gaussian, whichever suits the number of groups per "
             f"{unit}. The errors below are for {option.family.capitalize()}"
         )
+    if any(each.quantile for each in strategy.release.measures):
+        noise += ". Quantiles come from the exponential mechanism"
     lines = [f"{noise}.", _on_groups(strategy, unit)]
     for part, measure in zip(parts(query, strategy), strategy.release.measures, strict=True):
-        limit = "groups" if measure.kind == "people" else "total"
+        limit = {"people": "groups", "quantile": "rows"}.get(measure.kind, "total")
+        rank = " in rank" if measure.quantile else ""
         if part.bound is None or part.error is None:
+            cost = strategy.learning.get(measure) or option.budgets[measure] * CHOICE_SHARE
             lines.append(
                 f"{part.name}: a bound on each {unit}'s {limit} is learnt privately, for "
-                f"ε = {float(strategy.learning[measure]):.3g} of the cost. Expect an error within "
+                f"ε = {float(cost):.3g} of the cost. Expect an error{rank} within "
                 f"±{amount(part.error_per_unit_of_bound)} times that bound, 95% of the time."
             )
         else:
             origin = "a public bound" if part.bound_source == "declared" else "as learnt earlier"
             lines.append(
                 f"{part.name}: each {unit}'s {limit} bounded by {amount(part.bound)}, {origin}. "
-                f"Expect an error within ±{amount(part.error)}, 95% of the time."
+                f"Expect an error{rank} within ±{amount(part.error)}, 95% of the time."
             )
-    if query.release.averages:
-        lines.append(
-            "An average is its sum over its count, so its error shrinks as the group grows."
-        )
-    return lines + list(query.notes)
+    return lines
 
 
 def _on_groups(strategy: Strategy, unit: str) -> str:

@@ -1,89 +1,128 @@
-"""A 95% interval for each noisy number, including those that arithmetic has been done on.
+"""A 95% interval for each noisy number or date, including those that SQL has worked on.
 
-A value that rises or falls with one total is evaluated at the ends of that total's exact
+A value that rises or falls with one measure is evaluated at the ends of that measure's own
 interval. Any other is evaluated with many plausible draws of the noise taken off again,
-and the middle 95% is kept. Those draws are fixed quantiles that protect nothing.
+and the middle 95% is kept.
 """
 
-import math
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
-from functools import cache
-from itertools import count, islice
-from statistics import NormalDist
 from typing import Any, TypeAlias
 
 from hushroom._engines.duckdb.engine import DuckDBEngine
-from hushroom._gate.released import Released
-from hushroom._plan.expressions import TRUE, Call, Column, Expression, columns_in, substitute
-from hushroom._plan.nodes import Join, Select, Values
+from hushroom._gate.released import Estimates, Released
+from hushroom._plan.aggregates import Aggregate, Computed, Over
+from hushroom._plan.expressions import (
+    TRUE,
+    Call,
+    Column,
+    Constant,
+    Expression,
+    columns_in,
+    substitute,
+)
+from hushroom._plan.nodes import Filter, Join, Noisy, Select, Values, Window
 from hushroom._plan.query import Query
-from hushroom._plan.types import INTEGER, NUMBER, Row, Value
-from hushroom._privacy.noise import Family
+from hushroom._plan.release import NoisyRows
+from hushroom._plan.types import BOOLEAN, INTEGER, NUMBER, Row, Value
+from hushroom._results import noise
+from hushroom._results.shadows import Shadows
 
 Interval: TypeAlias = tuple[Value, Value]
+_Ends: TypeAlias = dict[tuple[Value, int], Row]
 
 _MONOTONE = {"cast", "round", "floor", "ceiling", "negate", "add", "subtract", "multiply"}
-_MONOTONE |= {"least", "greatest", "clamp", "within", "coalesce"}
-_MOST_DRAWS, _FEWEST_DRAWS, _EVALUATIONS = 1000, 120, 1_000_000
+_MONOTONE |= {"least", "greatest", "clamp", "within", "coalesce", "shift", "trunc"}
 _ROW = Column("row", INTEGER)
 
 
-def intervals(
-    query: Query,
-    released: Released,
-    groups: Sequence[Row],
-    rows: Sequence[Row],
-    engine: DuckDBEngine,
-) -> list[tuple[Interval | None, ...]]:
-    """`groups` has the release's columns for each of `rows`. Keys and text get None."""
-    noisy = {each.column: released.estimates[each.name] for each in query.release.measures}
-    outputs = {
-        index: output
-        for index, output in enumerate(query.outputs)
-        if output.type.numeric and any(column in noisy for column in columns_in(output))
-    }
-    simple = {index: each for index, each in outputs.items() if _monotone(each, set(noisy))}
-    others = {index: each for index, each in outputs.items() if index not in simple}
-    numbered = tuple((n, *group) for n, group in enumerate(groups))
-    evaluator = _Evaluator(Values((_ROW, *query.release.columns), numbered), engine)
-
-    ends = evaluator.ranges(simple, {c: (-e.half_width, e.half_width) for c, e in noisy.items()})
-    if others:
-        size = max(_FEWEST_DRAWS, min(_MOST_DRAWS, _EVALUATIONS // max(1, len(rows))))
-        used = [c for c in noisy if any(c in columns_in(each) for each in others.values())]
-        draws = {
-            column: [draw * noisy[column].scale for draw in _draws(released.family, size, n)]
-            for n, column in enumerate(used)
-        }
-        ends |= evaluator.ranges(others, draws)
-    return [
-        tuple(_around(value, ends.get((n, index), ())) for index, value in enumerate(row))
-        for n, row in enumerate(rows)
-    ]
-
-
 @dataclass(frozen=True)
-class _Evaluator:
-    groups: Values
+class Intervals:
+    query: Query
+    released: Sequence[Released]
+    noisy: NoisyRows
     engine: DuckDBEngine
 
-    def ranges(
-        self, outputs: Mapping[int, Expression], draws: Mapping[Column, Sequence[float]]
-    ) -> dict[tuple[Value, int], Row]:
-        """The central range of each output, by (row, output), as the draws are taken off."""
-        if not outputs or not self.groups.rows:
+    def around(
+        self, rows: Sequence[Row], keys: Sequence[Row] | None
+    ) -> list[tuple[Interval | None, ...]]:
+        """`keys` has each row's group, where the query has a sole source. Text gets None."""
+        ends: _Ends = {}
+        if rows and self.released:
+            source = self.query.sole_source
+            ends = self._by_group(source, keys) if source and keys else self._by_place(len(rows))
+        return [
+            tuple(_around(value, ends.get((n, index), ())) for index, value in enumerate(row))
+            for n, row in enumerate(rows)
+        ]
+
+    @property
+    def _outputs(self) -> dict[int, Expression]:
+        outputs = enumerate(self.query.select.outputs)
+        return {n: each for n, each in outputs if each.type.numeric or each.type.temporal}
+
+    def _by_group(self, source: Noisy, keys: Sequence[Row]) -> _Ends:
+        place = [each.name for each in self.query.releases].index(source.release)
+        release, released = self.query.releases[place], self.released[place]
+        measures = zip(source.columns[len(release.keys) :], release.measures, strict=True)
+        noisy = {column: released.estimates[measure.name] for column, measure in measures}
+        uneven = {column: each for column, each in noisy.items() if each.ends is not None}
+        groups, numbers = self.noisy[release.name], {key: n for n, key in enumerate(released.keys)}
+        table = Values(
+            (_ROW, *source.columns, *(c for each in uneven for c in noise.reach_columns(each))),
+            tuple(
+                (row, *groups[n], *(r for each in uneven.values() for r in noise.reaches(each, n)))
+                for row, n in enumerate(map(numbers.__getitem__, keys))
+            ),
+        )
+        outputs = {n: e for n, e in self._outputs.items() if noisy.keys() & columns_in(e)}
+        simple = {n: each for n, each in outputs.items() if _monotone(each, set(noisy))}
+        others = {n: each for n, each in outputs.items() if n not in simple}
+        used = [c for c in noisy if any(c in columns_in(each) for each in others.values())]
+        size = noise.number_of_draws(len(keys))
+        draws = {c: noise.draws(noisy[c].family, size, n) for n, c in enumerate(used)}
+        ends = self._moving(table, simple, noisy, dict.fromkeys(noisy, (-1.0, 1.0)))
+        return ends | self._moving(table, others, noisy, draws)
+
+    def _moving(
+        self,
+        table: Values,
+        outputs: Mapping[int, Expression],
+        noisy: Mapping[Column, Estimates],
+        draws: Mapping[Column, Sequence[float]],
+    ) -> _Ends:
+        if not outputs:
             return {}
-        noise = {column: Column(f"noise of {column.name}", NUMBER) for column in draws}
-        table = Values(tuple(noise.values()), tuple(zip(*draws.values(), strict=True)))
+        amounts = {column: Column(f"noise of {column.name}", NUMBER) for column in draws}
+        drawn = Values(tuple(amounts.values()), tuple(zip(*draws.values(), strict=True)))
         moved: dict[Expression, Expression] = {
-            column: Call("subtract", (column, draw), NUMBER) for column, draw in noise.items()
+            column: noise.moved(column, noisy[column], draw) for column, draw in amounts.items()
         }
         shifted = (substitute(each, moved) for each in outputs.values())
-        select = Select(Join(self.groups, table, "inner", TRUE), (_ROW, *shifted))
+        return self._ranges(Select(Join(table, drawn, "inner", TRUE), (_ROW, *shifted)), [*outputs])
+
+    def _by_place(self, count: int) -> _Ends:
+        """Every draw has the answer's rows, so sorting them as the answer is lines them up."""
+        select = self.query.select
+        releases = {
+            r.name: (r, each) for r, each in zip(self.query.releases, self.released, strict=True)
+        }
+        size = noise.number_of_draws(max(count, *(len(each.keys) for each in self.released)))
+        rows = Shadows(releases, size).follow(select.input, self._outputs.values())
+        moved = {n: rows.of(each) for n, each in self._outputs.items() if rows.moves([each])}
+        if not moved or rows.draw is None:
+            return {}
+        place = Computed("place", Aggregate("row_number"), Over((rows.draw,), select.order))
+        row = Call("subtract", (place.column, Constant(select.offset + 1, INTEGER)), INTEGER)
+        shown = Call("less", (row, Constant(count, INTEGER)), BOOLEAN)
+        relation = Filter(Window(rows.relation, (place,)), shown)
+        return self._ranges(Select(relation, (row, *moved.values())), [*moved])
+
+    def _ranges(self, select: Select, outputs: Sequence[int]) -> _Ends:
+        """The central range of each output, by (row, output)."""
         return {
             (found[0], index): found[1 + 2 * n : 3 + 2 * n]
-            for found in self.engine.central_ranges(select)
+            for found in self.engine.central_ranges(select, self.noisy)
             for n, index in enumerate(outputs)
         }
 
@@ -99,22 +138,7 @@ def _monotone(expression: Expression, noisy: set[Column]) -> bool:
     if not isinstance(expression, Call):
         return True
     moving = [each for each in expression.arguments if noisy.intersection(columns_in(each))]
-    if len(moving) != 1 or not moving[0].type.numeric:
+    if len(moving) != 1 or not (moving[0].type.numeric or moving[0].type.temporal):
         return False
     numerator = expression.function == "divide" and moving[0] is expression.arguments[0]
     return (expression.function in _MONOTONE or numerator) and _monotone(moving[0], noisy)
-
-
-@cache
-def _draws(family: Family, size: int, dimension: int) -> list[float]:
-    """Evenly spaced quantiles of unit noise, in an order that is unlike other dimensions'."""
-    primes = (n for n in count(2) if all(n % d for d in range(2, math.isqrt(n) + 1)))
-    stride = math.sqrt(next(islice(primes, dimension, None)))
-    draws = [0.0] * size
-    for rank, index in enumerate(sorted(range(size), key=lambda n: (n + 1) * stride % 1)):
-        share = (rank + 0.5) / size
-        if family == "gaussian":
-            draws[index] = NormalDist().inv_cdf(share)
-        else:
-            draws[index] = math.copysign(math.log(1 - abs(2 * share - 1)), share - 0.5)
-    return draws

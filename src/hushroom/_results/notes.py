@@ -1,9 +1,18 @@
 """Says which rules and bounds shaped an answer. Only released values are used."""
 
-from hushroom._gate.released import Bound, Released
-from hushroom._plan.nodes import Measure
+from collections.abc import Sequence
+
+from hushroom._gate.released import Bound, Estimates, Released
 from hushroom._plan.query import Query
+from hushroom._plan.release import Measure, Release
 from hushroom._plan.statistics import MAX_VALUE, Grid
+from hushroom._plan.walk import releases_in
+
+PUBLIC = "This reads public tables alone, so it is exact and costs nothing."
+INNER = (
+    "A subquery aggregates across people, so the query uses its noisy result. "
+    "Intervals do not cover how that noise changed which rows count."
+)
 
 
 def amount(number: float) -> str:
@@ -15,17 +24,26 @@ def amount(number: float) -> str:
     return f"{number:,.0f}" if 100 <= abs(number) < 1e18 else f"{number:.3g}"
 
 
-def notes_on(query: Query, released: Released, unit: str, min_cohort: int) -> list[str]:
-    notes = [*_on_groups(query, released, unit, min_cohort), *query.notes]
-    if not released.keys:
-        return notes
-    for measure in query.release.measures:
-        notes += _on_bound(query, measure, released, unit)
-    return notes
+def notes_on(query: Query, released: Sequence[Released], unit: str, min_cohort: int) -> list[str]:
+    pairs = list(zip(query.releases, released, strict=True))
+    notes = [] if pairs else [PUBLIC]
+    for release, each in pairs:
+        found = _on_groups(release, each, unit, min_cohort if release.final else 0)
+        notes += [note if release.final else f"In an inner step: {note}" for note in found]
+    if releases_in(*(each.input for each in query.releases)):
+        notes.append(INNER)
+    notes += query.notes
+    for release, each in pairs:
+        for measure in release.measures if each.keys else ():
+            estimates = each.estimates[measure.name]
+            found = _on_bound(release, measure, estimates, unit)
+            found += _on_quantile(measure, estimates) + _on_limits(measure, estimates.bound)
+            notes += [f"{query.labels[measure.name]}: {note}" for note in found]
+    return list(dict.fromkeys(notes))
 
 
-def _on_groups(query: Query, released: Released, unit: str, min_cohort: int) -> list[str]:
-    listed, shown = query.release.public_keys, len(released.keys)
+def _on_groups(release: Release, released: Released, unit: str, min_cohort: int) -> list[str]:
+    listed, shown = release.public_keys, len(released.keys)
     needs = f"a noisy count of at least {released.threshold:,} people"
     wider = "Try broader groups" + (" or a larger ε." if released.threshold > min_cohort else ".")
     if listed is None:
@@ -36,52 +54,85 @@ def _on_groups(query: Query, released: Released, unit: str, min_cohort: int) -> 
         if not shown:
             return [f"{rule} None has that, so all are withheld. {wider}"]
         return [f"{rule} Any others are withheld, and how many is private too."]
-    if not query.release.keys:
+    if not release.keys:
         return [] if shown else [f"The answer is withheld: it needs {needs} (the cohort floor)."]
-    notes = []
-    if shown < len(listed):
-        withheld = f"{len(listed) - shown:,} of {len(listed):,} groups withheld"
-        notes.append(f"{withheld}: each needs {needs} (the cohort floor).")
-    if not min_cohort:
-        notes.append("Every group that public facts allow is listed, so some may be only noise.")
+    missing = f"{len(listed) - shown:,} of {len(listed):,} groups"
+    if min_cohort:
+        return [f"{missing} withheld: each needs {needs} (the cohort floor)."][
+            : len(listed) - shown
+        ]
+    if release.drops_empty:
+        return [f"{missing} look empty and are left out. Some others may be only noise."]
+    return ["Every group that public facts allow is listed, so some may be only noise."]
+
+
+def _on_bound(release: Release, measure: Measure, estimates: Estimates, unit: str) -> list[str]:
+    bound, once = estimates.bound, measure.quantile and measure.quantile.extreme
+    if (measure.kind == "people" or once) and bound.source == "declared" and bound.value == 1:
+        grouped = release.keys and release.max_groups == 1
+        return [f"each {unit} counts once in all."] if grouped else []
+    size, over = amount(bound.value), " over all groups" if release.keys else ""
+    if measure.kind == "values":
+        return [
+            f"each {unit} adds at most {size}{over}, {_origin(bound)}. "
+            "Values that only such people have are partly missed."
+        ]
+    if measure.kind == "people" or once:
+        limit = f"counts in at most {size} group{'' if bound.value == 1 else 's'}"
+    elif measure.quantile:
+        limit = f"weighs at most as much as {size} row{'' if bound.value == 1 else 's'}{over}"
+    else:
+        limit = f"adds at most {size}{over}"
+    if (
+        measure.is_total
+        and estimates.family == "gaussian"
+        and release.keys
+        and not measure.is_cohort
+    ):
+        limit += " (as a root sum of squares)"
+    note = f"each {unit} {limit}, {_origin(bound)}."
+    if release.bundled(measure) and measure.kind == "count":
+        note += " The sums that go with this count are scaled alike."
+    return [note]
+
+
+def _on_quantile(measure: Measure, estimates: Estimates) -> list[str]:
+    if measure.quantile is None:
+        return []
+    notes, high = [], measure.quantile.fraction > 0.5
+    side, beyond = "above" if high else "below", amount(float(f"{estimates.margin:.2g}"))
+    if measure.quantile.extreme:
+        left = f"up to about {beyond} people" if estimates.margin else "next to nobody"
+        notes.append(
+            f"this is an extreme quantile and not the true {'maximum' if high else 'minimum'}. "
+            f"It leaves {left} {side} it, and has no interval."
+        )
+    elif estimates.margin:
+        notes.append(
+            f"at this ε it must leave about {beyond} rows {side} it, so it is less extreme."
+        )
+    pairs = list(zip(estimates.values, estimates.ends or (), strict=True))
+    if any(value is None for value, _ in pairs):
+        notes.append("NULL where a group has too few values to find it at this ε.")
+    if not measure.quantile.extreme and any(v is not None and not ends for v, ends in pairs):
+        notes.append("no interval where too few values lie beyond it. A declared range gives one.")
     return notes
 
 
-def _on_bound(query: Query, measure: Measure, released: Released, unit: str) -> list[str]:
-    label, bound = query.labels[measure.name], released.estimates[measure.name].bound
-    if measure.kind == "people" and bound.source == "declared" and bound.value == 1:
-        if not query.release.keys or query.release.max_groups != 1:
-            return []
-        return [f"{label}: each {unit} counts once in all."]
-    if measure.kind == "people":
-        limit = f"counts in at most {amount(bound.value)} group{'' if bound.value == 1 else 's'}"
-    else:
-        limit = f"adds at most {amount(bound.value)}"
-        if query.release.keys:
-            limit += " over all groups"
-    if released.family == "gaussian" and query.release.keys and not measure.is_cohort:
-        limit += " (as a root sum of squares)"
-    shared = any(measure.name in pair for pair in query.release.averages)
-    note = f"{label}: each {unit} {limit}, {_origin(bound)}."
-    if shared and measure.kind == "count":
-        note += " The average scales its sum and this count alike."
-    notes = [note]
-    if (
-        measure.kind == "sum"
-        and Grid.of(measure).refinement == 1
-        and (bound.value < 1e-4 or not bound.reliable)
-    ):
-        notes.append(f"{label}: each value is rounded to 9 decimal places. Scale smaller ones up.")
+def _on_limits(measure: Measure, bound: Bound) -> list[str]:
+    notes = []
+    rounded = measure.kind == "sum" and Grid.of(measure).refinement == 1
+    if rounded and (bound.value < 1e-4 or not bound.reliable):
+        notes.append("each value is rounded to 9 decimal places. Scale smaller ones up.")
     if measure.kind == "sum" and bound.value > MAX_VALUE / 2:
-        notes.append(f"{label}: values beyond ±{MAX_VALUE:.0e} are cut to that. Scale them down.")
-    if bound.reliable:
-        return notes
-    return [
-        *notes,
-        f"{label}: too few people have a value to learn that bound at this ε, so the result "
-        "may be far from the truth, even outside its interval. Use a larger ε, or have the "
-        "steward declare max_rows_per_person and a range.",
-    ]
+        notes.append(f"values beyond ±{MAX_VALUE:.0e} are cut to that. Scale them down.")
+    if not bound.reliable:
+        notes.append(
+            "too few people have a value to learn that bound at this ε, so the result "
+            "may be far from the truth, even outside its interval. Use a larger ε, or have the "
+            "steward declare max_rows_per_person and a range."
+        )
+    return notes
 
 
 def _origin(bound: Bound) -> str:

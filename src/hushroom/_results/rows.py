@@ -1,38 +1,36 @@
-"""Runs HAVING, the select list, ORDER BY and LIMIT over the noisy totals."""
+"""Runs the SQL that follows the releases, over their noisy rows and public tables."""
 
 from collections.abc import Sequence
+from dataclasses import replace
 
 from hushroom._engines.duckdb.engine import DuckDBEngine
+from hushroom._errors import Refused
 from hushroom._gate.released import Released
-from hushroom._plan.expressions import Column
-from hushroom._plan.nodes import Filter, Select, Values
 from hushroom._plan.query import Query
-from hushroom._plan.types import INTEGER, Row
-from hushroom._results.intervals import Interval, intervals
+from hushroom._plan.types import Row
+from hushroom._results.intervals import Interval, Intervals
 
-_GROUP = Column("group", INTEGER)
-
-
-def rehearse(query: Query, engine: DuckDBEngine) -> None:
-    """Find any fault in the arithmetic before the charge, and not after it."""
-    engine.select(_select(query, []))
+MAX_CELLS = 2_000_000
 
 
 def finish(
-    query: Query, released: Released, engine: DuckDBEngine
+    query: Query, released: Sequence[Released], engine: DuckDBEngine
 ) -> tuple[list[Row], list[tuple[Interval | None, ...]]]:
     """The answer's rows, and an interval for each noisy number in them."""
-    if not released.keys:
-        return [], []
-    totals = [released.estimates[measure.name].values for measure in query.release.measures]
-    groups = [(*key, *(each[n] for each in totals)) for n, key in enumerate(released.keys)]
-    found = engine.select(_select(query, groups))
-    rows = [row[1:] for row in found]
-    shown = [groups[n] for n, *_ in found if isinstance(n, int)]
-    return rows, intervals(query, released, shown, rows, engine)
-
-
-def _select(query: Query, groups: Sequence[Row]) -> Select:
-    numbered = tuple((n, *group) for n, group in enumerate(groups))
-    source = Filter(Values((_GROUP, *query.release.columns), numbered), query.having)
-    return Select(source, (_GROUP, *query.outputs), query.order, query.limit, query.offset)
+    noisy = {r.name: each.rows(r) for r, each in zip(query.releases, released, strict=True)}
+    select, source, width = query.select, query.sole_source, len(query.names)
+    most = MAX_CELLS // width
+    if source is not None:
+        keys = next(each.keys for each in query.releases if each.name == source.release)
+        select = replace(select, outputs=(*select.outputs, *source.columns[: len(keys)]))
+    elif select.limit is None or select.limit > most:
+        select = replace(select, limit=most + 1)
+    found = engine.select(select, noisy)
+    if source is None and len(found) > most:
+        raise Refused(
+            f"the answer has too many values: the limit is {MAX_CELLS:,}",
+            "add a LIMIT, or aggregate.",
+            code="too_large",
+        )
+    rows, groups = [row[:width] for row in found], [row[width:] for row in found]
+    return rows, Intervals(query, released, noisy, engine).around(rows, groups if source else None)

@@ -1,11 +1,10 @@
 """Turns sqlglot's expressions into typed ones. A form with no rule here is refused."""
 
-from collections.abc import Callable, Collection, Mapping
-from typing import TypeAlias
+from collections.abc import Callable
 
 from sqlglot import exp
 
-from hushroom._plan.expressions import Call, Column, Constant, Expression
+from hushroom._plan.expressions import Call, Constant, Expression
 from hushroom._plan.types import BOOLEAN, TEXT, TIMESTAMP
 from hushroom._sql import literals
 from hushroom._sql.coercion import Coercion, Mistyped, call
@@ -13,8 +12,6 @@ from hushroom._sql.functions import arithmetic, bind_function, casts, intervals,
 from hushroom._sql.functions.calls import check_call
 from hushroom._sql.scope import Scope
 from hushroom._sql.source import Source, spelling
-
-Aggregate: TypeAlias = Callable[[exp.Expr], Expression]
 
 NULL = Constant(None, TEXT)
 
@@ -29,40 +26,17 @@ _COMPARISONS: dict[type, str] = {
     exp.NullSafeNEQ: "same",
 }
 _NAMES: dict[type, str] = {
-    exp.Window: "a window function",
-    exp.Subquery: "a subquery",
-    exp.Exists: "a subquery",
     exp.Placeholder: "a parameter",
     exp.Interval: "an interval in this place",
     exp.Star: "* in this place",
 }
 
 
-def is_aggregate(node: exp.Expr) -> bool:
-    mean = isinstance(node, exp.Anonymous) and node.name.lower() == "mean"
-    return mean or isinstance(node, exp.AggFunc | exp.Filter | exp.WithinGroup)
-
-
 class Binder:
-    """Binds expressions in one clause.
+    """Binds expressions of one row. `ClauseBinder` adds aliases and whatever reads other rows."""
 
-    A bare name is a column if there is one, and else one of `aliases`; for the names in
-    `prefer`, the alias comes first. Without `aggregate`, the clause may have no aggregate.
-    """
-
-    def __init__(
-        self,
-        source: Source,
-        scope: Scope,
-        types: Coercion,
-        clause: str,
-        aliases: Mapping[str, Callable[["Binder"], Expression]],
-        aggregate: Aggregate | None = None,
-        prefer: Collection[str] = (),
-    ) -> None:
+    def __init__(self, source: Source, scope: Scope, types: Coercion) -> None:
         self.source, self.scope, self.types = source, scope, types
-        self.clause, self.aggregate = clause, aggregate
-        self._aliases, self._prefer = aliases, prefer
 
     def condition(self, node: exp.Expr) -> Expression:
         return self.bind(node, lambda value: self.types.to(value, BOOLEAN))
@@ -90,11 +64,6 @@ class Binder:
         take = self.source.take
         if type(node) in _COMPARISONS:
             return self._comparison(node)
-        if is_aggregate(node):
-            if self.aggregate is None:
-                hint = "aggregates go in SELECT, HAVING and ORDER BY, and do not nest."
-                raise self.source.invalid(node, f"an aggregate cannot be in {self.clause}", hint)
-            return self.aggregate(node)
         check_call(self.source, node)
         if type(node) in arithmetic.OPERATORS:
             return arithmetic.bind(self, node)
@@ -152,15 +121,9 @@ class Binder:
         raise self.source.unsupported(node, _NAMES.get(type(node)) or spelling(node)[:60])
 
     def _name(self, node: exp.Column) -> Expression:
-        alias = None if node.table else self._aliases.get(node.name.lower())
-        column: Column | None = None
-        if not (alias and node.name.lower() in self._prefer):
-            column = self.scope.find(node)
-        if column is not None:
-            return column
-        if alias is None:
-            raise self.scope.unknown(node, self._aliases)
-        return alias(self)
+        if (value := self.scope.find(node)) is None:
+            raise self.scope.unknown(node, ())
+        return value
 
     def _comparison(self, node: exp.Expr) -> Expression:
         left, right = self.source.take(node, "this", "expression")

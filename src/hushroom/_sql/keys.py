@@ -12,6 +12,8 @@ from collections.abc import Sequence
 from dataclasses import dataclass, replace
 from functools import reduce
 
+from hushroom._plan.aggregates import SortKey
+from hushroom._plan.checker import Label
 from hushroom._plan.expressions import (
     TRUE,
     Call,
@@ -23,11 +25,11 @@ from hushroom._plan.expressions import (
     substitute,
 )
 from hushroom._plan.functions import DAY_PARTS
-from hushroom._plan.nodes import Distinct, Filter, Join, Named, Relation, Select, SortKey, Values
+from hushroom._plan.nodes import Filter, Group, Join, Named, Noisy, Relation, Select, Values
 from hushroom._plan.types import BOOLEAN, DATE, TIMESTAMP, Row, Value
-from hushroom._sql.coercion import Coercion
+from hushroom._sql.builder import Builder
 from hushroom._sql.constraints import allowed_values
-from hushroom._sql.scope import Entry, Scope
+from hushroom._sql.lineage import conditions_of, parts_of
 
 MAX_PUBLIC_KEYS = 100_000
 _MAX_COMBINATIONS = 2_000_000
@@ -58,15 +60,29 @@ class _Piece:
     declared: frozenset[str] = frozenset()
 
 
-@dataclass(frozen=True)
+@dataclass(frozen=True, eq=False)
+class _Entry:
+    """A public table or subquery that the rows are joined to."""
+
+    relation: Relation
+    columns: frozenset[Column]
+    padded: bool
+
+
 class KeyLister:
-    """`conditions` hold for every row that is aggregated."""
+    """For keys over `rows`. Its `conditions` hold for every one of those."""
 
-    scope: Scope
-    types: Coercion
-    conditions: Sequence[Expression]
+    def __init__(self, builder: Builder, rows: Relation) -> None:
+        self.builder, self.rows, self.types = builder, rows, builder.types
+        self.conditions = conditions_of(rows)
+        self.entries: list[_Entry] = []
+        for part, padded in parts_of(rows):
+            facts = builder.facts(part)
+            inside = any(each.columns & facts.columns for each in self.entries)
+            if facts.label is Label.PUBLIC and not inside and not isinstance(part, Filter | Join):
+                self.entries.append(_Entry(part, facts.columns, padded))
 
-    def list(self, keys: Sequence[Expression]) -> tuple[tuple[Row, ...], frozenset[str]] | None:
+    def keys(self, keys: Sequence[Expression]) -> tuple[tuple[Row, ...], frozenset[str]] | None:
         """The sorted keys, and the declared columns that they rest on. None if not public."""
         if not keys:
             return ((),), frozenset()
@@ -94,20 +110,24 @@ class KeyLister:
         product = reduce(lambda left, right: Join(left, right, "inner", TRUE), tables)
         named = tuple(Named(f"key{n}", key) for n, key in enumerate(keys))
         columns = tuple(each.column for each in named)
-        relation = Distinct(Filter(product, all_of(where)), named)
+        relation = Group(Filter(product, all_of(where)), named)
         select = Select(relation, columns, tuple(map(SortKey, columns)), MAX_PUBLIC_KEYS + 1)
         rows = self.types.evaluate(select)
         return tuple(rows) if len(rows) <= MAX_PUBLIC_KEYS else None
 
-    def entries_in(self, expression: Expression) -> set[Entry]:
-        return {self.scope.origin(column)[0] for column in columns_in(expression)}
+    def entries_in(self, expression: Expression) -> set[_Entry | None]:
+        """None stands for whatever is not public."""
+        return {
+            next((each for each in self.entries if column in each.columns), None)
+            for column in columns_in(expression)
+        }
 
-    def public_clusters(self) -> "Sequence[set[Entry]]":
+    def public_clusters(self) -> list[set[_Entry]]:
         """The public tables, in sets that the query joins to each other directly."""
-        clusters = [{entry} for entry in self.scope.entries if entry.public]
+        clusters = [{entry} for entry in self.entries]
         for entries in map(self.entries_in, self.conditions):
-            if entries and all(entry.public and not entry.padded for entry in entries):
-                joined = set[Entry]().union(*(each for each in clusters if each & entries))
+            if entries and all(entry and not entry.padded for entry in entries):
+                joined = set[_Entry]().union(*(each for each in clusters if each & entries))
                 clusters = [each for each in clusters if not each & entries] + [joined]
         return clusters
 
@@ -139,19 +159,42 @@ class _Search:
         if isinstance(expression, Constant):
             return []
         lister = self._lister
-        if isinstance(expression, Column):
-            entry, column = lister.scope.origin(expression)
-            if column.values is not None:
-                values = dict.fromkeys((*column.values, None) if entry.padded else column.values)
-                return [_Piece((expression,), [(v,) for v in values], frozenset([column.name]))]
+        if isinstance(expression, Column) and (declared := self._declared(expression)):
+            return [declared]
         if (allowed := allowed_values(expression, lister.conditions, lister.types)) is not None:
             return [_Piece((expression,), [(value,) for value in allowed])]
+        if isinstance(expression, Column) and (made := self._made(expression)):
+            return [made]
         inner = self.cover(expression.arguments) if isinstance(expression, Call) else None
         if inner is not None and not any(piece.declared for piece in inner):
             return inner
         # Where the function has few results anyway, rows with undeclared values can stay.
         own = self._results(expression)
         return inner if own is None else [own]
+
+    def _declared(self, column: Column) -> _Piece | None:
+        lineage = self._lister.builder.lineage
+        declared = lineage.declared(column)
+        if declared is None or declared.values is None:
+            return None
+        padding = [None] if lineage.may_be_padded(self._lister.rows, column) else []
+        values = dict.fromkeys([*declared.values, *padding])
+        return _Piece((column,), [(each,) for each in values], frozenset([declared.name]))
+
+    def _made(self, column: Column) -> _Piece | None:
+        """The values of a subquery's column, where they can be listed inside it."""
+        builder = self._lister.builder
+        found = [KeyLister(builder, rows).keys([e]) for rows, e in builder.lineage.sources(column)]
+        if isinstance(noisy := builder.lineage.maker(column), Noisy):
+            release, place = builder.releases[noisy.release], noisy.columns.index(column)
+            if place < len(release.keys) and release.public_keys is not None:
+                found = [(tuple((key[place],) for key in release.public_keys), frozenset())]
+        listed = [each for each in found if each is not None]
+        if not found or len(listed) < len(found):
+            return None
+        padding: list[Row] = [(None,)] * builder.lineage.is_padded(self._lister.rows, column)
+        rows = dict.fromkeys([*(row for each, _ in listed for row in each), *padding])
+        return _Piece((column,), list(rows), frozenset[str]().union(*(each for _, each in listed)))
 
     def _results(self, expression: Expression) -> _Piece | None:
         values: list[Value]
@@ -189,14 +232,14 @@ class _Search:
                 rows.pop((None,), None)
             if isinstance(branch, Constant):
                 rows[branch.value,] = None
-            elif (listed := self._lister.list([branch])) is not None:
+            elif (listed := self._lister.keys([branch])) is not None:
                 rows |= dict.fromkeys(listed[0])
                 declared |= listed[1]
             else:
                 return None
         return _Piece((expression,), list(rows), declared)
 
-    def _parts_in(self, expression: Expression, cluster: set[Entry]) -> list[Expression]:
+    def _parts_in(self, expression: Expression, cluster: set[_Entry]) -> list[Expression]:
         """The largest parts of `expression` that read this cluster and nothing else."""
         entries = self._lister.entries_in(expression)
         if entries and entries <= cluster:
@@ -205,15 +248,16 @@ class _Search:
         return [part for each in arguments for part in self._parts_in(each, cluster)]
 
     def _public_rows(
-        self, cluster: set[Entry], parts: Sequence[Expression]
+        self, cluster: set[_Entry], parts: Sequence[Expression]
     ) -> Sequence[Row] | None:
         lister = self._lister
-        matched = Column("matched", BOOLEAN)
-        either = Values((matched,), ((True,), (False,)))
-        tables: list[Relation] = [
-            Join(either, entry.scan, "left", matched) if entry.padded else entry.scan
-            for entry in sorted(cluster, key=lambda each: each.scan.alias)
-        ]
+        tables: list[Relation] = []
+        for entry in (each for each in lister.entries if each in cluster):
+            matched = Column("matched", BOOLEAN)
+            either = Values((matched,), ((True,), (False,)))
+            tables.append(
+                Join(either, entry.relation, "left", matched) if entry.padded else entry.relation
+            )
         where = [each for each in lister.conditions if lister.entries_in(each) <= cluster]
         return lister.distinct(tables, where, parts)
 

@@ -1,159 +1,134 @@
-"""Which dataset, table and column each name in a query means. Names match in any case."""
+"""Which column each name in one SELECT means. Names match in any case."""
 
-from collections.abc import Collection, Mapping
+from collections.abc import Collection, Sequence
 from dataclasses import dataclass
+from typing import TypeAlias
 
 from sqlglot import exp
 
 from hushroom._errors import suggest
-from hushroom._plan.expressions import Column
-from hushroom._plan.nodes import Scan
-from hushroom._plan.schema import ColumnSchema, Public, Schema, TableSchema, identifiers
-from hushroom._sql.source import Source, too_large
+from hushroom._plan.expressions import Expression
+from hushroom._plan.nodes import Relation
+from hushroom._sql.source import Source
 
-MAX_TABLES = 16
-PEOPLE = 0
+Field: TypeAlias = tuple[str, Expression]
 
 
-def table_nodes(source: Source) -> list[exp.Table]:
-    """The tables after FROM and JOIN. Anything else in their place is refused."""
-    select = source.select
-    if select.args.get("with_"):
-        raise source.unsupported(select.args["with_"], "WITH")
-    if not select.args.get("from_"):
-        raise source.invalid(select, "the query names no table", "add FROM and a table's name.")
-    joins = select.args.get("joins") or []
-    if len(joins) >= MAX_TABLES:
-        raise too_large("tables", MAX_TABLES)
-    nodes = [*source.take(select.args["from_"], "this"), *(join.this for join in joins)]
-    for node in nodes:
-        if isinstance(node, exp.Subquery):
-            raise source.unsupported(node, "a subquery or a bracketed join")
-        if not isinstance(node, exp.Table) or not isinstance(node.this, exp.Identifier):
-            message = "a query can only read the workspace's tables, not files or table functions"
-            raise source.not_private(node, message, "ask the steward to add it as a table.")
-        source.take(node, "this", "db", "alias")
-    return nodes
-
-
-def choose_dataset(source: Source, tables: Mapping[str, Collection[str]]) -> str:
-    """The one dataset, among `tables`, that has every table in the query."""
-    possible = set(tables)
-    for node in table_nodes(source):
-        named = [name for name in tables if node.db.lower() in ("", name.lower())]
-        if not named:
-            hint = suggest(node.db, tables, "datasets")
-            raise source.invalid(node.args["db"], f"there is no dataset {node.db}", hint)
-        having = {name for name in named if node.name.lower() in map(str.lower, tables[name])}
-        if not having:
-            hint = suggest(node.name, (each for name in named for each in tables[name]), "tables")
-            raise source.invalid(node.this, f"there is no table {node.name}", hint)
-        possible &= having
-        if not possible:
-            hint = "each dataset has its own people and budget, so query one at a time."
-            raise source.not_private(node, "this table is in another dataset", hint)
-    if len(possible) > 1:
-        first = table_nodes(source)[0]
-        hint = f"name the dataset, as in {min(possible)}.{first.name}."
-        raise source.invalid(first, f"several datasets have a table {first.name}", hint)
-    return possible.pop()
-
-
-@dataclass(frozen=True)
+@dataclass(frozen=True, eq=False)
 class Entry:
-    """A table in FROM. `padded` says that a left join may fill its columns with NULL."""
+    """A table or subquery in FROM. Each of `fields` is a name, and its value in `relation`."""
 
     name: str
-    scan: Scan
-    table: TableSchema
-    padded: bool
-
-    @property
-    def public(self) -> bool:
-        return isinstance(self.table.ownership, Public)
+    relation: Relation
+    fields: Sequence[Field]
 
 
 class Scope:
-    """The tables that are visible so far, from left to right."""
+    """The entries that are visible so far, from left to right, and then those of `outer`."""
 
-    def __init__(self, source: Source, schema: Schema) -> None:
-        self.schema = schema
+    def __init__(self, source: Source, outer: "Scope | None" = None) -> None:
         self.entries: list[Entry] = []
+        self.outer = outer
         self._source = source
-        self._origins: dict[Column, tuple[Entry, ColumnSchema]] = {}
-        self._merged: set[Column] = set()
-        self._identifiers = identifiers({name: each.ownership for name, each in schema.items()})
+        # What a bare name or * can mean. USING leaves one field in place of two.
+        self._bare: list[tuple[Entry, Field]] = []
 
-    def add(self, node: exp.Table, padded: bool) -> Entry:
-        table = next(
-            each for each in self.schema.values() if each.name.lower() == node.name.lower()
-        )
-        if node.args.get("alias"):
-            self._source.take(node.args["alias"], "this")
-        name = node.alias or node.name
-        if any(entry.name.lower() == name.lower() for entry in self.entries):
-            raise self._source.invalid(node, f"{name} is used twice", "give each its own alias.")
-        entry = Entry(name, Scan(table.name, f"t{len(self.entries)}"), table, padded)
+    def add(self, entry: Entry, node: exp.Expr) -> None:
+        if entry.name and any(each.name.lower() == entry.name.lower() for each in self.entries):
+            raise self._source.invalid(node, f"{entry.name} is used twice", "give each an alias.")
         self.entries.append(entry)
-        self._origins |= {entry.scan.column(each): (entry, each) for each in table.columns}
-        return entry
+        self._bare += [(entry, field) for field in entry.fields]
 
-    def merge(self, name: exp.Expr) -> tuple[Column, Column]:
-        """The two sides of USING (name). From now on the bare name means the left one."""
-        sides = []
-        for entries in (self.entries[:-1], self.entries[-1:]):
-            found = self._find(name, entries, bare=True)
-            if found is None:
-                hint = suggest(name.name, self._names(entries), "columns")
-                raise self._source.invalid(name, f"{name.name} is not on both sides", hint)
-            sides.append(found)
-        self._merged.add(sides[1])
-        return sides[0], sides[1]
+    def drop_last(self) -> None:
+        last = self.entries.pop()
+        self._bare = [each for each in self._bare if each[0] is not last]
 
-    def find(self, node: exp.Column) -> Column | None:
+    def shared_names(self) -> list[str]:
+        """The names that the last entry has in common with those before it."""
+        last = self.entries[-1]
+        own = {name.lower() for name, _ in last.fields}
+        return [
+            name for entry, (name, _) in self._bare if entry is not last and name.lower() in own
+        ]
+
+    def sides(self, node: exp.Expr, name: str) -> list[Expression]:
+        """The left and right column of USING (name)."""
+        last, found = self.entries[-1], []
+        for right in (False, True):
+            side = [each for each in self._bare if (each[0] is last) == right]
+            if (field := self._only(node, name, side)) is None:
+                hint = suggest(name, (each for _, (each, _) in side), "columns")
+                raise self._source.invalid(node, f"{name} is not on both sides", hint)
+            found.append(field[1])
+        return found
+
+    def merge(self, name: str, value: Expression) -> None:
+        """From now on the bare name means `value`."""
+        self._bare = [
+            (entry, (own, value if own.lower() == name.lower() else old))
+            for entry, (own, old) in self._bare
+            if entry is not self.entries[-1] or own.lower() != name.lower()
+        ]
+
+    def field(self, node: exp.Column) -> Field | None:
+        """The field in this SELECT's own FROM."""
         self._source.take(node, "this", "table")
-        return self._find(node, self._entries_for(node), bare=not node.table)
+        return self._only(node, node.name, self._candidates(node.table))
+
+    def find(self, node: exp.Column) -> Expression | None:
+        field = self.field(node)
+        return field[1] if field else None
+
+    def find_outside(self, node: exp.Column) -> Expression | None:
+        if self.outer is None or (node.table and self._candidates(node.table)):
+            return None
+        return self.outer.find(node) or self.outer.find_outside(node)
+
+    def expand(self, node: exp.Expr, table: str) -> list[Field]:
+        """The fields that * or table.* stands for."""
+        if not (found := self._candidates(table)):
+            raise self._no_table(node, table)
+        return [field for _, field in found]
 
     def unknown(self, node: exp.Column, aliases: Collection[str]) -> Exception:
-        hint = suggest(node.name, [*self._names(self._entries_for(node)), *aliases], "columns")
+        names = self._names(node.table)
+        if node.table and not names:
+            return self._no_table(node, node.table)
+        hint = suggest(node.name, [*names, *aliases], "columns")
         if node.this.args.get("quoted") and not hint.startswith("did"):
             hint = f"text goes in single quotes; {hint}"
         return self._source.invalid(node, f"there is no column {node.name}", hint)
 
-    def origin(self, column: Column) -> tuple[Entry, ColumnSchema]:
-        return self._origins[column]
+    def spellings(self) -> dict[Expression, str]:
+        """How each visible value is written in full."""
+        found = self.outer.spellings() if self.outer else {}
+        return found | {f[1]: _spell(entry, f) for entry in self.entries for f in entry.fields}
 
-    def identifies(self, column: Column) -> int | None:
-        """Which set of identifiers the column is in: PEOPLE, a key's number, or None."""
-        if column not in self._origins:
-            return None
-        entry, schema = self._origins[column]
-        key = (entry.table.name, schema.name.lower())
-        return next((n for n, members in enumerate(self._identifiers) if key in members), None)
+    def _names(self, table: str) -> list[str]:
+        own = [name for _, (name, _) in self._candidates(table)]
+        return own + (self.outer._names(table) if self.outer else [])
 
-    def columns_of(self, entries: Collection[Entry]) -> list[Column]:
-        return [entry.scan.column(each) for entry in entries for each in entry.table.columns]
+    def _candidates(self, table: str) -> list[tuple[Entry, Field]]:
+        if not table:
+            return self._bare
+        named = (each for each in self.entries if each.name.lower() == table.lower())
+        return [(entry, field) for entry in named for field in entry.fields]
 
-    def spell(self, column: Column) -> str:
-        entry, schema = self._origins[column]
-        name = schema.name if schema.name.isidentifier() else f'"{schema.name}"'
-        return f"{entry.name}.{name}"
-
-    def _entries_for(self, node: exp.Column) -> list[Entry]:
-        entries = [each for each in self.entries if node.table.lower() in ("", each.name.lower())]
-        if not entries:
-            hint = suggest(node.table, (each.name for each in self.entries), "tables in FROM")
-            raise self._source.invalid(node, f"there is no table {node.table} here", hint)
-        return entries
-
-    def _find(self, node: exp.Expr, entries: list[Entry], bare: bool) -> Column | None:
-        matches = [e.scan.column(c) for e in entries if (c := e.table.column(node.name))]
-        matches = [each for each in matches if not (bare and each in self._merged)]
+    def _only(self, node: exp.Expr, name: str, among: list[tuple[Entry, Field]]) -> Field | None:
+        """Where a subquery repeats a name, the first is meant."""
+        matches = {e: field for e, field in reversed(among) if field[0].lower() == name.lower()}
         if len(matches) > 1:
-            hint = f"write {' or '.join(map(self.spell, matches))}."
-            raise self._source.invalid(node, f"{node.name} is in more than one table", hint)
-        return matches[0] if matches else None
+            hint = f"write {' or '.join(_spell(*each) for each in reversed(matches.items()))}."
+            raise self._source.invalid(node, f"{name} is in more than one table", hint)
+        return next(iter(matches.values()), None)
 
-    @staticmethod
-    def _names(entries: list[Entry]) -> list[str]:
-        return [column.name for entry in entries for column in entry.table.columns]
+    def _no_table(self, node: exp.Expr, table: str) -> Exception:
+        if not table:
+            return self._source.invalid(node, "the query names no table", "add FROM and a table.")
+        hint = suggest(table, (each.name for each in self.entries), "tables in FROM")
+        return self._source.invalid(node, f"there is no table {table} here", hint)
+
+
+def _spell(entry: Entry, field: Field) -> str:
+    name = field[0] if field[0].isidentifier() else f'"{field[0]}"'
+    return f"{entry.name}.{name}" if entry.name else name

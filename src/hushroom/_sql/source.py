@@ -16,17 +16,20 @@ MAX_NESTING = 40
 DIALECTS = ("duckdb", "postgres", "bigquery", "snowflake", "spark")
 
 _QUERY_STARTS = (TokenType.SELECT, TokenType.WITH, TokenType.FROM, TokenType.L_PAREN)
+_OPENING = (TokenType.L_PAREN, TokenType.L_BRACKET, TokenType.L_BRACE)
+_CLOSING = (TokenType.R_PAREN, TokenType.R_BRACKET, TokenType.R_BRACE)
+# sqlglot copies the arguments of these as it parses, so nesting them grows exponentially.
+_COPYING = ("div0", "div0null", "zeroifnull", "nullifzero")
+_MOST_COPYING = 4
 _EXAMPLE = "SELECT COUNT(*) FROM a table"
 _REWRITE = "rewrite the query without it; docs/sql.md lists what is supported."
 _CLAUSES = {
-    "with_": "WITH",
-    "distinct": "SELECT DISTINCT",
+    "recursive": "WITH RECURSIVE",
+    "laterals": "LATERAL VIEW",
     "into": "SELECT INTO",
     "sample": "sampling",
-    "windows": "WINDOW",
     "locks": "FOR UPDATE",
     "pivots": "PIVOT",
-    "query": "a subquery",
     "method": "this kind of join",
 }
 
@@ -56,8 +59,8 @@ class Source:
         if odd := re.search("[\x00\ud800-\udfff]", text):
             raise self._invalid_at(odd.start(), "this is not a character of text", "remove it.")
         self._bindings = Bindings(parameters)
-        self.select = self._parse(self._bindings.mark(self._tokenize(), text))
-        self._bindings.fill(self.select)
+        self.query = self._parse(self._bindings.mark(self._tokenize(), text))
+        self._bindings.fill(self.query)
 
     @property
     def full_text(self) -> str:
@@ -99,15 +102,19 @@ class Source:
             tokens.pop()
         if not tokens:
             raise InputError("the query is empty", f"try {_EXAMPLE}.", code="bad_sql")
-        depth = 0
-        for token in tokens:
+        opened: list[str] = []
+        for before, token in zip([tokens[-1], *tokens], tokens, strict=False):
             if token.token_type is TokenType.SEMICOLON:
                 message = "there is more than one statement"
                 raise self._invalid_at(token.start, message, "send one query at a time.")
-            if token.token_type not in (TokenType.STRING, TokenType.IDENTIFIER):
-                depth += (token.text in ("(", "[", "{")) - (token.text in (")", "]", "}"))
-            if depth > MAX_NESTING:
+            if token.token_type in _OPENING:
+                opened.append(before.text.lower())
+            elif token.token_type in _CLOSING and opened:
+                opened.pop()
+            if len(opened) > MAX_NESTING:
                 raise too_large("nested brackets", MAX_NESTING)
+            if sum(each in _COPYING for each in opened) > _MOST_COPYING:
+                raise too_large("nested calls of DIV0 and its kin", _MOST_COPYING)
         first = tokens[0]
         if first.token_type not in _QUERY_STARTS:
             kind = InputError if first.token_type is TokenType.VAR else Refused
@@ -116,7 +123,7 @@ class Source:
             raise kind("only a query can be run", hint, code="not_a_query", position=position)
         return tokens
 
-    def _parse(self, tokens: list[Token]) -> exp.Select:
+    def _parse(self, tokens: list[Token]) -> exp.Query:
         try:
             tree = self._grammar.parser().parse(tokens, self.text)[0]
         except ParseError as error:
@@ -138,11 +145,7 @@ class Source:
             # sqlglot builds some functions before it counts their arguments.
             hint = "check each function's arguments."
             raise InputError("the SQL does not parse", hint, code="bad_sql") from None
-        while isinstance(tree, exp.Subquery | exp.Paren):
-            (tree,) = self.take(tree, "this")
-        if isinstance(tree, exp.SetOperation):
-            raise self.unsupported(tree.expression, tree.key.upper())
-        if not isinstance(tree, exp.Select):
+        if not isinstance(tree, exp.Query):
             hint = f"start with SELECT, as in {_EXAMPLE}."
             position = self._position(tree)
             raise Refused("only a query can be run", hint, code="not_a_query", position=position)

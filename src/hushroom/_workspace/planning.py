@@ -11,6 +11,7 @@ from hushroom._catalog.document import Document
 from hushroom._catalog.workload import Workload, WorkloadQuery, load_workload
 from hushroom._errors import BudgetExhausted, InputError, Refused
 from hushroom._gate import accuracy
+from hushroom._gate.shares import mechanisms_of, share_out
 from hushroom._gate.strategy import Strategy, Terms, choose_strategy
 from hushroom._ledger import charging
 from hushroom._ledger.periods import MONTHS
@@ -18,7 +19,7 @@ from hushroom._ledger.standing import Standing
 from hushroom._plan.query import Query
 from hushroom._privacy.filters import Usage, usage_of
 from hushroom._privacy.noise import Family
-from hushroom._results import forecast, rows
+from hushroom._results import forecast
 from hushroom._results.forecast import Part
 from hushroom._sql.source import Source
 from hushroom._workspace.context import Context
@@ -66,9 +67,17 @@ class _Item:
     @property
     def shape(self) -> object:
         """Queries of one shape cost the same on the same terms."""
-        release = self.query.release
-        measures = sorted((m.kind, m.is_cohort, m.declared is None) for m in release.measures)
-        return tuple(measures), release.public_keys is None, release.max_groups == 1
+        return tuple(
+            (
+                tuple(sorted((m.kind, m.is_cohort, m.declared is None) for m in each.measures)),
+                (each.public_keys is None, each.max_groups == 1, each.final, each.drops_empty),
+            )
+            for each in self.query.releases
+        )
+
+    @property
+    def selects(self) -> bool:
+        return any(each.public_keys is None for each in self.query.releases)
 
 
 class _Fitter:
@@ -81,7 +90,7 @@ class _Fitter:
         self._usages: dict[object, Usage] = {}
         self._cap = standing.query_cap(None)[0]
         # Thresholds may take δ/4 in all, however many runs select their groups.
-        selecting = sum(each.runs for each in items if each.query.release.public_keys is None)
+        selecting = sum(each.runs for each in items if each.selects)
         delta = min(
             standing.policy.query_delta, standing.filters.delta * share / 5 / max(1, selecting)
         )
@@ -95,7 +104,7 @@ class _Fitter:
         self.usages = self._usages_of(self.terms)
         self.total = sum(self.usages, Usage())
         self.strategies = [
-            _strategy(item, terms) for item, terms in zip(items, self.terms, strict=True)
+            _strategies(item, terms) for item, terms in zip(items, self.terms, strict=True)
         ]
 
     def rank(self) -> tuple[bool, float, Fraction]:
@@ -104,7 +113,7 @@ class _Fitter:
             float(item.settings.priority)
             * item.runs
             * math.log(accuracy.error_per_unit(strategy, measure))
-            for item, strategy in zip(self._items, self.strategies, strict=True)
+            for item, (*_, strategy) in zip(self._items, self.strategies, strict=True)
             for measure in strategy.release.measures[:1]
             if item.settings.within is None
         )
@@ -115,9 +124,8 @@ class _Fitter:
         if item.settings.within is None:
             return None if item.settings.epsilon is None else Fraction(item.settings.epsilon)
         within = within_for(item.query, Fraction(item.settings.within))
-        return accuracy.cheapest(
-            item.query.release, self._base, within, lambda _: None, self._cap
-        ).epsilon
+        (release,), (terms,) = item.query.releases, share_out(item.query.releases, self._base)
+        return accuracy.cheapest(release, terms, within, lambda _: None, self._cap).epsilon
 
     def _terms_at(self, scale: Fraction) -> list[Terms]:
         """A query's ε goes with its priority, so that its error goes with the inverse."""
@@ -138,7 +146,7 @@ class _Fitter:
         for item, each in zip(self._items, terms, strict=True):
             key = (item.shape, item.runs, each.epsilon)
             if key not in self._usages:
-                once = usage_of(_strategy(item, each).mechanisms, self._standing.period.order)
+                once = usage_of(mechanisms_of(_strategies(item, each)), self._standing.period.order)
                 self._usages[key] = once * item.runs
             found.append(self._usages[key])
         return found
@@ -149,8 +157,9 @@ class _Fitter:
         return bool(allowed.readings(total)) and charging.plan_fits(self._standing, total)
 
 
-def _strategy(item: _Item, terms: Terms) -> Strategy:
-    return choose_strategy(item.query.release, terms, lambda _: None)
+def _strategies(item: _Item, terms: Terms) -> list[Strategy]:
+    shares = zip(item.query.releases, share_out(item.query.releases, terms), strict=True)
+    return [choose_strategy(release, share, lambda _: None) for release, share in shares]
 
 
 def plan(context: Context, path: Path, adopt_as: str | None) -> Plan:
@@ -171,10 +180,10 @@ def plan(context: Context, path: Path, adopt_as: str | None) -> Plan:
             terms.noise,
             float(terms.epsilon),
             float(cost / whole),
-            forecast.parts(item.query, strategy),
+            [part for each in strategies for part in forecast.parts(item.query, each)],
         )
         for whole in [sum(costs)]
-        for item, terms, strategy, cost in zip(
+        for item, terms, strategies, cost in zip(
             items, best.terms, best.strategies, costs, strict=True
         )
     ]
@@ -230,13 +239,19 @@ def _compile(
 
 
 def _check_terms(settings: WorkloadQuery, query: Query, standing: Standing) -> None:
+    if not query.releases:
+        raise InputError(
+            "it reads public tables alone, and so is free", "leave it out of the plan."
+        )
     cap = standing.query_cap(None)[0]
     if Fraction(settings.epsilon or accuracy.nth_epsilon(0)) > cap:
         message = f"its ε is above the policy's cap of {float(cap):g} for one query"
         raise Refused(message, "lower it, or ask about max_query_epsilon.", code="over_query_cap")
     if settings.within is not None:
         wanted = within_for(query, Fraction(settings.within)).measures
-        if any(each.declared is None and each.name in wanted for each in query.release.measures):
+        if any(
+            each.declared is None and each.name in wanted for each in query.releases[0].measures
+        ):
             hint = (
                 "declare max_rows_per_person, and a range for what is summed; or give a priority."
             )
@@ -252,12 +267,13 @@ def _adopt(
         hint = "run it without --adopt to see what each query takes."
         raise BudgetExhausted(f"the plan does not fit the budget of {tables.dataset.name}", hint)
     reservations = {}
-    for item, terms, strategy in zip(items, best.terms, best.strategies, strict=True):
-        tables.engine.rehearse(strategy.release)
-        rows.rehearse(item.query, tables.engine)
+    for item, terms, strategies in zip(items, best.terms, best.strategies, strict=True):
+        for strategy in strategies:
+            tables.engine.rehearse(strategy.release)
+        tables.engine.rehearse(item.query.select)
         stored = {"epsilon": str(terms.epsilon), "delta": str(terms.delta), "noise": terms.noise}
         reservations[item.settings.name] = charging.PlannedQuery(
-            item.settings.sql, item.runs, stored, strategy.mechanisms
+            item.settings.sql, item.runs, stored, mechanisms_of(strategies)
         )
     with context.ledger.transaction() as log:
         charging.reserve(log, tables.dataset.name, who, reservations)
@@ -284,7 +300,7 @@ def _notes(standing: Standing, best: _Fitter) -> list[str]:
         notes.append(f"It cannot be adopted yet: {closed.message}.")
     if standing.period.plan:
         notes.append("Adopting a plan replaces the one before, whose unused runs are freed.")
-    if any(each.learning for each in best.strategies):
+    if any(each.learning for strategies in best.strategies for each in strategies):
         notes.append(
             "Some queries learn a bound on every run, which takes much of their share. "
             "Declaring max_rows_per_person and ranges would make them more accurate."

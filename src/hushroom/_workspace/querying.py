@@ -1,5 +1,6 @@
 """Takes one query from its text to an explanation or an answer."""
 
+from collections.abc import Sequence
 from dataclasses import dataclass, replace
 from fractions import Fraction
 from typing import cast
@@ -10,16 +11,17 @@ from hushroom._gate.gate import Gate
 from hushroom._gate.partitions import Confinement, confine
 from hushroom._gate.released import Released
 from hushroom._gate.request import Request
+from hushroom._gate.shares import mechanisms_of
 from hushroom._gate.strategy import NoiseChoice, Terms
-from hushroom._plan.nodes import tables_in
 from hushroom._plan.query import Query
+from hushroom._plan.walk import tables_in
 from hushroom._privacy.mechanisms import basic_cost
 from hushroom._results import forecast, rows
 from hushroom._results.content import Content
 from hushroom._results.notes import notes_on
 from hushroom._sql.compiler import compile_query
-from hushroom._sql.scope import choose_dataset, table_nodes
 from hushroom._sql.source import Source
+from hushroom._sql.tables import choose_dataset, table_nodes
 from hushroom._workspace.answer import Answer, Charge, answer_of
 from hushroom._workspace.budget import budget_of
 from hushroom._workspace.context import Context
@@ -51,10 +53,11 @@ class Compiled:
         tables.require_approved(node.name for node in table_nodes(source))
         by, unit = tables.partitioning, tables.dataset.settings.unit
         column = (by.table, by.column) if by else None
-        query = compile_query(source, tables.schema, unit, tables.engine.select, column)
+        floor = tables.standing.policy.min_cohort
+        query = compile_query(source, tables.schema, unit, tables.engine.select, floor, column)
         if by is None or query.partitions is None:
             return cls(tables, query, None)
-        release, confinement = confine(query.release, tables.schema, by, query.partitions)
+        releases, confinement = confine(query.releases, tables.schema, by, query.partitions)
         known = tables.standing.period.partitions
         if (
             len(confinement.partitions) > _MOST_IN_QUERY
@@ -67,12 +70,15 @@ class Compiled:
             f"{' and more' if confinement.partitions[12:] else ''}. "
             f"Each {unit} belongs to the one that they were first seen in."
         )
-        return cls(tables, replace(query, release=release, notes=(*query.notes, note)), confinement)
+        return cls(
+            tables, replace(query, releases=releases, notes=(*query.notes, note)), confinement
+        )
 
     def gate(self, context: Context, request: Request, terms: Terms) -> Gate:
-        tables, release = self.tables, self.query.release
-        rows.rehearse(self.query, tables.engine)
-        source = tables.source(tables_in(release))
+        tables, releases = self.tables, self.query.releases
+        # A fault in what follows the releases is found before the charge, and not after it.
+        tables.engine.rehearse(self.query.select)
+        source = tables.source(tables_in(*(each.input for each in releases)))
         return Gate(
             context.ledger,
             tables.standing,
@@ -80,7 +86,7 @@ class Compiled:
             tables.engine,
             source,
             request,
-            release,
+            releases,
             terms,
             self.confinement,
         )
@@ -139,8 +145,8 @@ def explain(context: Context, request: Request, wishes: Wishes) -> Explanation:
         tables, query = compiled.tables, compiled.query
         terms = wishes.terms(tables.standing, query, request.who)
         ahead = compiled.gate(context, request, terms).forecast()
-        strategy, budget = ahead.strategy, budget_of(tables.standing)
-        charge = Charge(*map(float, basic_cost([] if ahead.earlier else strategy.mechanisms)))
+        strategies, budget = ahead.strategies, budget_of(tables.standing)
+        charge = Charge(*map(float, basic_cost([] if ahead.earlier else mechanisms_of(strategies))))
         notes = [
             f"Cost: ε = {charge.epsilon:g} and δ = {charge.delta:.3g}, where ε = "
             f"{budget.remaining:.4g} remains."
@@ -158,21 +164,30 @@ def explain(context: Context, request: Request, wishes: Wishes) -> Explanation:
                 "from them, and is charged next."
             )
         else:
-            notes += forecast.in_words(query, strategy, tables.dataset.settings.unit)
+            notes += forecast.in_words(query, strategies, tables.dataset.settings.unit)
         with context.ledger.transaction() as log:
             log.append("explanation", request.text, dataset=request.dataset, who=request.who)
-        listed, settled = strategy.release.public_keys, not ahead.preliminary
+        affordable, replayed = ahead.refusal is None, ahead.earlier is not None
+        if not strategies:
+            statements = tables.engine.describe(query.select)
+            return Explanation(charge, budget, True, False, "none", None, 0, [], notes, statements)
+        last, settled = strategies[-1], not ahead.preliminary
+        listed = last.release.public_keys
         return Explanation(
             charge,
             budget,
-            ahead.refusal is None,
-            ahead.earlier is not None,
-            " or ".join(option.family for option in strategy.options),
+            affordable,
+            replayed,
+            " or ".join(option.family for option in last.options),
             None if listed is None else len(listed),
-            forecast.threshold(strategy) if settled else terms.min_cohort,
-            forecast.parts(query, strategy) if settled else [],
+            forecast.threshold(last) if settled else terms.min_cohort,
+            [part for each in strategies if settled for part in forecast.parts(query, each)],
             notes,
-            tables.engine.describe(strategy.release, forecast.statistics(strategy)),
+            [
+                s
+                for e in strategies
+                for s in tables.engine.describe(e.release, forecast.statistics(e))
+            ],
         )
 
 
@@ -188,13 +203,13 @@ def _compile(context: Context, request: Request, wishes: Wishes) -> Compiled:
 def _answer(context: Context, request: Request, compiled: Compiled, terms: Terms) -> Answer:
     tables, query = compiled.tables, compiled.query
 
-    def finish(released: Released) -> Content:
+    def finish(released: Sequence[Released]) -> Content:
         notes = notes_on(query, released, tables.dataset.settings.unit, terms.min_cohort)
-        types = tuple(each.type for each in query.outputs)
+        types = tuple(each.type for each in query.select.outputs)
         return Content(
             list(query.names), types, *rows.finish(query, released, tables.engine), notes
         )
 
     gate = compiled.gate(context, request, terms)
-    content, outcome = gate.answer(lambda: tables.require(tables_in(query.release)), finish)
+    content, outcome = gate.answer(lambda: tables.require(query.tables), finish)
     return answer_of(content, outcome, replayed=outcome.entry["replay_of"] is not None)

@@ -58,7 +58,7 @@ class Wishes:
             )
         given = policy.presets[preset] if self.epsilon is None else self.epsilon
         epsilon, within = exact("epsilon", given, MIN_EPSILON, MAX_EPSILON), None
-        if self.within is not None:
+        if self.within is not None and query.releases:
             within = within_for(query, exact("within", self.within, MIN_EPSILON, MAX_EPSILON))
             epsilon = max(Fraction(MIN_EPSILON), min(epsilon / 2, standing.query_cap(who)[0]))
         noise = cast(NoiseChoice, self.noise)
@@ -69,7 +69,8 @@ def within_for(query: Query, error: Fraction) -> Within:
     measures = query.plain_measures()
     if not measures:
         raise Refused(
-            "an interval can be promised only for a COUNT or SUM that is shown as it is",
+            "an interval can be promised only for a COUNT or SUM that is shown as it is, "
+            "with no other aggregation across people",
             "the error of an average or a ratio depends on the data. Ask for its sum and count, "
             "or give an ε.",
             code="unsupported",

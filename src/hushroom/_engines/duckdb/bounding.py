@@ -1,8 +1,9 @@
 """The statements that bound each person's contribution, in exact integer arithmetic.
 
-`cells` has a row for each (person, group), and `norms` a row for each person.
+`cells` has a row for each (person, group), and `norms` a row for each person. Where a
+measure looks at single values, `source` keeps the rows that `cells` was made from.
 
-Privacy: a person's rows in both, and their weight, are a function of their own data.
+Privacy: a person's rows in these, and their weight, are a function of their own data.
 Only integers are added up, so the order in which the engine meets rows changes nothing.
 Floating point appears only in steps on one value, which give the same result every time.
 """
@@ -10,51 +11,60 @@ Floating point appears only in steps on one value, which give the same result ev
 from collections.abc import Sequence
 
 from hushroom._engines.duckdb import quoting
-from hushroom._engines.duckdb.expressions import in_range, render
-from hushroom._engines.duckdb.relations import Steps
-from hushroom._plan.checker import Facts
-from hushroom._plan.expressions import Expression
-from hushroom._plan.nodes import Measure, Release
+from hushroom._engines.duckdb.expressions import render
+from hushroom._engines.duckdb.relations import Steps, canonical
+from hushroom._plan.checker import Checker
+from hushroom._plan.release import Measure, NoisyRows, Release
+from hushroom._plan.schema import Schema
 from hushroom._plan.statistics import (
     FULL_WEIGHT,
     MAX_SQUARED_TERM,
     MAX_VALUE,
     ClippedTotals,
+    DistinctValues,
     Grid,
     Histogram,
     KeptKeys,
     Norm,
+    Spread,
     Statistic,
 )
-from hushroom._plan.types import INTEGER, NUMBER, Row
+from hushroom._plan.types import INTEGER, Row, Type
 
 
 class Bounding:
-    """Renders the statements for one checked release, whose input has `facts`."""
+    """Checks one release, and renders its statements. `noisy` has the releases before it."""
 
-    def __init__(self, release: Release, facts: Facts) -> None:
+    def __init__(self, release: Release, schema: Schema, noisy: NoisyRows) -> None:
+        facts = Checker(schema).release(release)
         if facts.owner is None:
             raise ValueError("a release needs owned rows")
+        self.steps = Steps(schema, release.input, [facts.owner, *release.expressions], noisy)
         self._release = release
         self._owner = facts.owner
-        self._anonymous = facts.anonymous
+        self._anonymous = bool(facts.hidden)
         self._keys = [f"key{n}" for n in range(len(release.keys))]
         self._totals = {measure: f"total{n}" for n, measure in enumerate(release.measures)}
+        self._keeps_rows = not all(each.is_total for each in release.measures)
 
-    def cells(self, steps: Steps) -> str:
-        """The only statement that reads a table."""
-        release = self._release
-        keys = [key.expression for key in release.keys]
-        arguments = [each.argument for each in release.measures if each.argument is not None]
-        source = steps.add(release.input, [self._owner, *keys, *arguments])
+    def cells(self) -> list[str]:
+        """The first statement is the only one that reads a table."""
         items = [
             f"{render(self._owner)} AS person",
-            *(f"{_canonical(key)} AS {name}" for key, name in zip(keys, self._keys, strict=True)),
-            *(f"{_total(measure)} AS {name}" for measure, name in self._totals.items()),
+            *(f"{canonical(k.expression)} AS key{n}" for n, k in enumerate(self._release.keys)),
+            *(f"{render(m.argument)} AS {t}_value" for m, t in self._totals.items() if m.argument),
         ]
-        positions = ", ".join(str(n + 1) for n in range(len(keys) + 1))
-        body = "SELECT " + ",\n       ".join(items) + f"\nFROM {source} GROUP BY {positions}"
-        return f"CREATE TEMP TABLE cells AS\n{steps.statement(body)}"
+        separator, by = ",\n       ", ", ".join(["person", *self._keys])
+        rows = f"SELECT {separator.join(items)}\nFROM {self.steps.last}"
+        totals = [f"{_total(m, f'{name}_value')} AS {name}" for m, name in self._totals.items()]
+        grouped = f"SELECT {separator.join([by, *totals])}\nFROM {{}} GROUP BY {by}"
+        if not self._keeps_rows:
+            body = self.steps.statement(grouped.replace("{}", f"({rows})"))
+            return [f"CREATE TEMP TABLE cells AS\n{body}"]
+        return [
+            f"CREATE TEMP TABLE source AS\n{self.steps.statement(rows)}",
+            f"CREATE TEMP TABLE cells AS\n{grouped.replace('{}', 'source')}",
+        ]
 
     def norms(self, norm: Norm) -> str:
         """`squares` is the sum of squares in square steps, or NULL where it could overflow."""
@@ -74,14 +84,15 @@ class Bounding:
         listed = ",\n       ".join(items)
         return f"CREATE OR REPLACE TEMP TABLE norms AS\nSELECT {listed}\nFROM cells GROUP BY person"
 
-    def restrict(self, keys: Sequence[Row]) -> str:
+    def restrict(self, keys: Sequence[Row]) -> list[str]:
         lists = ", ".join(
             f"{quoting.column_of([row[n] for row in keys], key.expression.type)} AS key{n}"
             for n, key in enumerate(self._release.keys)
         )
-        same = " AND ".join(f"shown.{key} IS NOT DISTINCT FROM cells.{key}" for key in self._keys)
+        same = " AND ".join(f"shown.{key} IS NOT DISTINCT FROM own.{key}" for key in self._keys)
         shown = f"SELECT 1 FROM (SELECT {lists}) AS shown WHERE {same}"
-        return f"DELETE FROM cells WHERE NOT EXISTS ({shown})"
+        tables = ["cells", "source"] if self._keeps_rows else ["cells"]
+        return [f"DELETE FROM {each} AS own WHERE NOT EXISTS ({shown})" for each in tables]
 
     def statistic(self, statistic: Statistic) -> str:
         """A query with the statistic's key columns first, and then its integers."""
@@ -92,6 +103,10 @@ class Bounding:
                 return self._kept_keys(limit)
             case ClippedTotals():
                 return self._clipped_totals(statistic)
+            case Spread():
+                return self._spread(statistic)
+            case DistinctValues():
+                return self._distinct_values(statistic)
 
     def _histogram(self, histogram: Histogram) -> str:
         total = self._totals[histogram.measure]
@@ -140,6 +155,51 @@ class Bounding:
             " USING (person)" + (f"\nGROUP BY {', '.join(self._keys)}" if self._keys else "")
         )
 
+    def _spread(self, spread: Spread) -> str:
+        """Privacy: `norms` counts exactly the rows that are weighed, and weights round down."""
+        measure, total = spread.measure, self._totals[spread.measure]
+        if measure.argument is None or measure.quantile is None:
+            raise ValueError("a spread needs a quantile")
+        type_, unit = measure.argument.type, Grid.of(measure).unit
+        by = ", ".join(["person", *self._keys])
+        value = f"coalesce({_on_grid(f'{total}_value', type_)}, 0)"
+        rows = f"source WHERE {total}_value IS NOT NULL"
+        if measure.quantile.extreme:
+            value = f"{'max' if measure.quantile.fraction else 'min'}({value})"
+            rows += f" GROUP BY {by}"
+        places = 28 if _is_wide(type_) else type_.precision or 19
+        step = _step(spread.digits, spread.digits, max(places, spread.digits))
+        keys = "".join(f"{key}, " for key in self._keys)
+        # Few people are above the bound, so it is quicker to take their excess off again.
+        return (
+            f"WITH own AS NOT MATERIALIZED (SELECT {by}, {value} AS value FROM {rows}),\n"
+            f"     weights AS (SELECT person, CAST({_wide(spread.bound)} // {total}_l1 AS BIGINT)"
+            f" AS weight FROM norms WHERE {total}_l1 > {_wide(spread.bound // unit)})\n"
+            f"SELECT {keys}value - value % {step} AS cut, CAST(sum(weight) AS BIGINT) FROM (\n"
+            f"  SELECT {keys}value, {unit} AS weight FROM own UNION ALL\n"
+            f"  SELECT {keys}value, weight - {unit} FROM own JOIN weights USING (person)\n"
+            f") GROUP BY {keys}cut ORDER BY cut"
+        )
+
+    def _distinct_values(self, statistic: DistinctValues) -> str:
+        """Privacy: a person's shares round down, so they add up to at most the bound."""
+        total, unit = self._totals[statistic.measure], statistic.UNIT
+        keys = "".join(f"{key}, " for key in self._keys)
+        shares = ", ".join(
+            f"sum(least({unit}, {bound} // CAST({total}_l1 AS BIGINT))) AS share{n}"
+            for n, bound in enumerate(statistic.bounds)
+        )
+        counts = ", ".join(
+            f"coalesce(sum(least({unit}, share{n})), 0)" for n in range(len(statistic.bounds))
+        )
+        return (
+            f"WITH own AS (SELECT DISTINCT person, {keys}{total}_value AS value FROM source"
+            f" WHERE {total}_value IS NOT NULL),\n"
+            f"     shared AS (SELECT {keys}{shares}"
+            f" FROM own JOIN norms USING (person) GROUP BY {keys}value)\n"
+            f"SELECT {keys}{counts} FROM shared GROUP BY {', '.join(self._keys) or '()'}"
+        )
+
     def _weight(self, measure: Measure, bound: int, norm: Norm) -> str:
         """At most FULL_WEIGHT · bound / norm for a person above the bound, and else NULL."""
         total, grid = self._totals[measure], Grid.of(measure)
@@ -166,30 +226,43 @@ def _wide(number: int) -> str:
     return f"CAST({number:d} AS HUGEINT)"
 
 
-def _canonical(key: Expression) -> str:
-    """Privacy: 0.0 and -0.0 are one group, and no row may decide how it is printed."""
-    return in_range(render(key), NUMBER) if key.type == NUMBER else render(key)
-
-
-def _total(measure: Measure) -> str:
+def _total(measure: Measure, value: str) -> str:
+    """One person's total in one group, or their number of values for a quantile."""
     if measure.argument is None:
         return "1" if measure.is_cohort else "count(*)"
-    if measure.kind == "people":
-        return f"least(count({render(measure.argument)}), 1)"
-    if measure.kind == "count":
-        return f"count({render(measure.argument)})"
-    return f"coalesce(sum({_on_grid(measure.argument, Grid.of(measure))}), 0)"
+    if measure.kind == "people" or (measure.quantile and measure.quantile.extreme):
+        return f"least(count({value}), 1)"
+    if measure.kind == "sum":
+        return f"coalesce(sum({_on_grid(value, measure.argument.type)}), 0)"
+    return f"count({'DISTINCT ' * (measure.kind in ('distinct', 'values'))}{value})"
 
 
-def _on_grid(argument: Expression, grid: Grid) -> str:
+def _step(digits: int, fewest: int, most: int) -> str:
+    """What to cut `value` to a multiple of, given that it has from `fewest` to `most` digits."""
+    if fewest == most:
+        return f"{10 ** (most - digits):d}"
+    middle = (fewest + most) // 2
+    shorter, longer = _step(digits, fewest, middle), _step(digits, middle + 1, most)
+    limit = 10**middle - 1
+    return f"CASE WHEN value BETWEEN {-limit:d} AND {limit:d} THEN {shorter} ELSE {longer} END"
+
+
+def _is_wide(type_: Type) -> bool:
+    """Whether a value on its grid can need more than 64 bits."""
+    exact = type_.kind == "decimal" and type_.scale == Grid.for_type(type_).digits
+    return type_ != INTEGER and not (exact and type_.precision + type_.scale <= 17)
+
+
+def _on_grid(value: str, type_: Type) -> str:
     """One row's value as a whole number of grid units, saturating. NULL adds nothing."""
-    value, type_, per_unit = render(argument), argument.type, 10**grid.digits
+    grid = Grid.for_type(type_)
+    per_unit = 10**grid.digits
     if type_ == INTEGER:
         return value
+    if not _is_wide(type_):
+        # A Parquet file can hold more digits than it declares.
+        return f"TRY(CAST({value} * {per_unit} AS BIGINT))"
     if type_.kind == "decimal" and type_.scale == grid.digits:
-        if type_.precision + type_.scale <= 17:
-            # A Parquet file can hold more digits than it declares.
-            return f"TRY(CAST({value} * {per_unit} AS BIGINT))"
         wide = f"TRY_CAST({value} AS DECIMAL(38,{type_.scale}))"
         limit = f"CAST({MAX_VALUE} AS DECIMAL(38,{type_.scale}))"
     else:

@@ -2,7 +2,7 @@
 
 from collections.abc import Callable, Collection, Iterator, Sequence
 from contextlib import contextmanager
-from typing import TypeAlias
+from typing import Any, TypeAlias
 
 import duckdb
 
@@ -10,11 +10,12 @@ from hushroom._engines.duckdb import quoting
 from hushroom._engines.duckdb.bounding import Bounding
 from hushroom._engines.duckdb.database import Connection, Database
 from hushroom._engines.duckdb.relations import Steps, select_statement, view_name
-from hushroom._errors import InputError, Refused
-from hushroom._plan.checker import Label, check, check_select
-from hushroom._plan.nodes import Release, Select
+from hushroom._errors import InputError
+from hushroom._plan.checker import Checker
+from hushroom._plan.nodes import Select
+from hushroom._plan.release import NoisyRows, Release
 from hushroom._plan.schema import Schema
-from hushroom._plan.statistics import Histogram, KeptKeys, Norm, Statistic
+from hushroom._plan.statistics import ClippedTotals, Histogram, Norm, Spread, Statistic
 from hushroom._plan.types import Row
 
 RowsOf: TypeAlias = Callable[[str, Collection[str]], str]
@@ -28,50 +29,50 @@ class DuckDBEngine:
         self._schema = schema
         self._rows_of = rows_of
 
-    def select(self, select: Select) -> list[Row]:
-        return self._run_public(select, "{}")
+    def select(self, select: Select, noisy: NoisyRows | None = None) -> list[Row]:
+        return self._run_public(select, noisy or {}, "{}", self._rows_of)
 
-    def central_ranges(self, select: Select) -> list[Row]:
+    def central_ranges(self, select: Select, noisy: NoisyRows) -> list[Row]:
         """For each value of the first output, the middle 95% of every other output."""
         ends = (
             f"quantile_disc(output{n}, {share})"
             for n in range(1, len(select.outputs))
             for share in (0.025, 0.975)
         )
-        return self._run_public(select, f"SELECT output0, {', '.join(ends)} FROM ({{}}) GROUP BY 1")
+        around = f"SELECT output0, {', '.join(ends)} FROM ({{}}) GROUP BY 1"
+        return self._run_public(select, noisy, around, self._rows_of)
 
-    def rehearse(self, release: Release) -> None:
-        steps = Steps(self._schema)
-        statement = self._bounding(release).cells(steps)
-        with self._session(steps, self._no_rows) as connection, _showing_errors():
-            connection.execute(statement)
+    def rehearse(self, plan: Release | Select) -> None:
+        if isinstance(plan, Select):
+            self._run_public(plan, {}, "{}", self._no_rows)
+            return
+        bounding = Bounding(plan, self._schema, {})
+        with self._session(bounding.steps, self._no_rows) as connection, _showing_errors():
+            for statement in bounding.cells():
+                connection.execute(statement)
 
-    def describe(self, release: Release, statistics: Sequence[Statistic]) -> list[str]:
-        bounding = self._bounding(release)
+    def describe(self, plan: Release | Select, statistics: Sequence[Statistic] = ()) -> list[str]:
+        if isinstance(plan, Select):
+            return [select_statement(plan, self._schema, {})[1]]
+        bounding = Bounding(plan, self._schema, {})
         norm: Norm = "l2" if "l2" in map(_norm_for, statistics) else "l1"
-        first = [bounding.cells(Steps(self._schema)), bounding.norms(norm)]
-        return first + [bounding.statistic(each) for each in statistics]
+        return [*bounding.cells(), bounding.norms(norm), *map(bounding.statistic, statistics)]
 
     @contextmanager
-    def contributions(self, release: Release) -> Iterator["_Contributions"]:
-        steps = Steps(self._schema)
-        bounding = self._bounding(release)
-        statement = bounding.cells(steps)
-        with self._session(steps, self._rows_of) as connection:
-            connection.execute(statement)
+    def contributions(self, release: Release, noisy: NoisyRows) -> Iterator["_Contributions"]:
+        bounding = Bounding(release, self._schema, noisy)
+        with self._session(bounding.steps, self._rows_of) as connection:
+            for statement in bounding.cells():
+                connection.execute(statement)
             yield _Contributions(connection, bounding, len(release.keys))
 
-    def _run_public(self, select: Select, around: str) -> list[Row]:
-        if check_select(select, self._schema) is not Label.PUBLIC:
-            raise Refused("only the gate may compute a release", code="not_private")
-        steps = Steps(self._schema)
-        statement = around.format(select_statement(select, steps))
-        with self._session(steps, self._rows_of) as connection, _showing_errors():
-            return connection.execute(statement).fetchall()
-
-    def _bounding(self, release: Release) -> Bounding:
-        check(release, self._schema)
-        return Bounding(release, check(release.input, self._schema))
+    def _run_public(
+        self, select: Select, noisy: NoisyRows, around: str, rows_of: RowsOf
+    ) -> list[Row]:
+        Checker(self._schema).select(select)
+        steps, statement = select_statement(select, self._schema, noisy)
+        with self._session(steps, rows_of) as connection, _showing_errors():
+            return connection.execute(around.format(statement)).fetchall()
 
     @contextmanager
     def _session(self, steps: Steps, rows_of: RowsOf) -> Iterator[Connection]:
@@ -99,7 +100,7 @@ def _showing_errors() -> Iterator[None]:
 
 
 def _norm_for(statistic: Statistic) -> Norm:
-    return "l1" if isinstance(statistic, KeptKeys) else statistic.norm
+    return statistic.norm if isinstance(statistic, Histogram | ClippedTotals) else "l1"
 
 
 class _Contributions:
@@ -110,13 +111,25 @@ class _Contributions:
         self._norm: Norm | None = None  # What `norms` holds now. L2 comes with L1.
 
     def compute(self, statistic: Statistic) -> dict[Row, tuple[int, ...]]:
+        width = 1 if isinstance(statistic, Histogram) else self._key_count
+        return {row[:width]: row[width:] for row in self._rows(statistic)}
+
+    def spread(self, statistic: Spread) -> dict[Row, list[tuple[int, int]]]:
+        rows, width = self._rows(statistic), self._key_count
+        if not width:
+            return {(): rows}
+        found: dict[Row, list[tuple[int, int]]] = {}
+        for row in rows:
+            found.setdefault(row[:width], []).append(row[width:])
+        return found
+
+    def restrict(self, keys: Sequence[Row]) -> None:
+        for statement in self._bounding.restrict(keys):
+            if self._connection.execute(statement).fetchall() != [(0,)]:
+                self._norm = None
+
+    def _rows(self, statistic: Statistic) -> list[Any]:
         if self._norm not in (_norm_for(statistic), "l2"):
             self._norm = _norm_for(statistic)
             self._connection.execute(self._bounding.norms(self._norm))
-        rows = self._connection.execute(self._bounding.statistic(statistic)).fetchall()
-        width = 1 if isinstance(statistic, Histogram) else self._key_count
-        return {row[:width]: row[width:] for row in rows}
-
-    def restrict(self, keys: Sequence[Row]) -> None:
-        if self._connection.execute(self._bounding.restrict(keys)).fetchall() != [(0,)]:
-            self._norm = None
+        return self._connection.execute(self._bounding.statistic(statistic)).fetchall()
