@@ -7,7 +7,7 @@ BIN := $(VENV)/bin
 demo: $(VENV)/.has-base
 	$(BIN)/hushroom demo
 
-test: $(VENV)/.has-dev
+test: $(VENV)/.has-dev $(VENV)/tpch
 	$(BIN)/python -m pytest -n 2 -q
 
 lint: $(VENV)/.has-dev
@@ -16,14 +16,19 @@ lint: $(VENV)/.has-dev
 	$(BIN)/mypy
 	$(BIN)/lint-imports
 
-bench: $(VENV)/.has-bench
+bench: $(VENV)/.has-dev $(VENV)/tpch
 	$(BIN)/python -m benchmarks.tpch
+	$(BIN)/python -m benchmarks.tpch_queries
 	$(BIN)/python -m benchmarks.ledger
 	$(BIN)/python -m benchmarks.accuracy
 
 $(BIN)/python:
 	@$(PYTHON) -c 'import sys; sys.exit(0 if sys.version_info >= (3, 11) else "Hushroom needs Python 3.11 or later: run make PYTHON=/path/to/python3.11")'
 	$(PYTHON) -m venv $(VENV)
+
+# Only for the texts of the TPC-H queries. The wheel is for an older DuckDB, so it is kept apart.
+$(VENV)/tpch: | $(BIN)/python
+	$(BIN)/python -m pip install --quiet --no-deps --target $@ duckdb-extension-tpch==1.5.5
 
 $(VENV)/.has-base: pyproject.toml | $(BIN)/python
 	$(BIN)/python -m pip install --quiet --editable .

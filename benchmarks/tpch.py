@@ -1,4 +1,4 @@
-"""Times three TPC-H queries beside plain DuckDB and the per-person floor.
+"""Times four TPC-H queries beside plain DuckDB and the per-person floor.
 
     python -m benchmarks.tpch [--data FOLDER] [--runs N]
 
@@ -16,9 +16,7 @@ import tempfile
 import time
 from pathlib import Path
 
-import duckdb
-
-import hushroom
+from benchmarks import tpch_data
 
 JOINED = "lineitem JOIN orders ON l_orderkey = o_orderkey"
 # The keys, the aggregates, the source, and the aggregates for one person and then for all.
@@ -38,44 +36,28 @@ QUERIES = {
         "SUM(l_quantity) AS s",
         "SUM(s)",
     ),
+    "d": ("", "MEDIAN(o_totalprice)", "orders", "COUNT(*) AS n", "SUM(n)"),
 }
 CONTENDERS = ("plain", "floor", "hushroom")
 
-WORKSPACE = """\
-version: 1
-datasets:
-  tpch:
-    tables:
-      orders:
-        path: {orders}
-        person: o_custkey
-        columns:
-          o_orderpriority: {{values: [1-URGENT, 2-HIGH, 3-MEDIUM, 4-NOT SPECIFIED, 5-LOW]}}
-      lineitem:
-        path: {lineitem}
-        person: {{via: l_orderkey, references: orders.o_orderkey}}
-    policy: {{epsilon: 1e6, delta: 0.004, max_query_epsilon: 1, min_cohort: 0, max_risk: 1}}
-"""
+PRIORITIES = ["1-URGENT", "2-HIGH", "3-MEDIUM", "4-NOT SPECIFIED", "5-LOW"]
+DECLARED = {"orders": {"o_orderpriority": {"values": PRIORITIES}}}
 
 
 def measure(contender: str, query: str, data: Path) -> dict[str, float]:
     """One timed run, after one that pays for imports and warms the file cache."""
     keys, aggregates, source, per_person, per_group = QUERIES[query]
-    sql = f"SELECT {keys}, {aggregates} FROM {source} GROUP BY {keys}"
+    listed, by = (f"{keys}, ", f" GROUP BY {keys}") if keys else ("", "")
+    sql = f"SELECT {listed}{aggregates} FROM {source}{by}"
     if contender == "floor":
-        inner = f"SELECT {keys}, {per_person} FROM {source} GROUP BY o_custkey, {keys}"
-        sql = f"SELECT {keys}, {per_group} FROM ({inner}) GROUP BY {keys}"
-    files = {name: str(data / f"{name}.parquet") for name in ("orders", "lineitem")}
+        inner = f"SELECT {listed}{per_person} FROM {source} GROUP BY {listed}o_custkey"
+        sql = f"SELECT {listed}{per_group} FROM ({inner}){by}"
 
     with tempfile.TemporaryDirectory() as folder:
         if contender == "hushroom":
-            settings = WORKSPACE.format(**{name: json.dumps(path) for name, path in files.items()})
-            (Path(folder) / "hushroom.yaml").write_text(settings, encoding="utf-8")
-            workspace = hushroom.open(folder)
+            workspace = tpch_data.open_workspace(data, Path(folder), DECLARED)
         else:
-            connection = duckdb.connect(config={"enable_external_file_cache": False})
-            for name, path in files.items():
-                connection.read_parquet(path).create_view(name)
+            connection = tpch_data.plain_duckdb(data)
         for _ in range(2):
             start = time.process_time()
             if contender == "hushroom":
@@ -93,7 +75,7 @@ def measure(contender: str, query: str, data: Path) -> dict[str, float]:
 
 def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__.splitlines()[0])
-    parser.add_argument("--data", type=Path, default=Path(__file__).parent / "data")
+    parser.add_argument("--data", type=Path, default=tpch_data.FOLDER)
     parser.add_argument("--runs", type=int, default=5)
     parser.add_argument("--one", nargs=2, help=argparse.SUPPRESS)
     options = parser.parse_args()
@@ -101,12 +83,10 @@ def main() -> None:
     if options.one:
         print(json.dumps(measure(*options.one, data)))
         return
-    if not (data / "lineitem.parquet").exists():
-        generator = Path(sys.executable).with_name("tpchgen-cli")
-        subprocess.run([generator, "parquet", "-s", "1", "--output-dir", data], check=True)
+    tpch_data.generate(data)
 
-    print("| Query | Plain | Floor | Hushroom | Hushroom / floor | Peak memory | Groups |")
-    print("|---|---|---|---|---|---|---|")
+    print("| Query | Plain | Floor | Hushroom | Over plain | Over floor | Peak memory | Groups |")
+    print("|---|---|---|---|---|---|---|---|")
     for query in QUERIES:
         runs = {contender: [] for contender in CONTENDERS}
         for _ in range(options.runs):
@@ -127,7 +107,7 @@ def main() -> None:
         groups = f"{min(run['rows'] for run in runs['hushroom']):,} of {runs['plain'][0]['rows']:,}"
         print(
             f"| {query} | {plain:.2f} s | {floor:.2f} s | {ours:.2f} s | "
-            f"{ours / floor:.2f} | {peak:.0f} MB | {groups} |"
+            f"{ours / plain:.2f} | {ours / floor:.2f} | {peak:.0f} MB | {groups} |"
         )
 
 
