@@ -6,6 +6,7 @@ from decimal import Decimal
 import pyarrow as pa
 import pytest
 
+import hushroom
 from hushroom._gate import stages
 from hushroom._privacy.sampler import add_noise
 from tests.support import HUGE, exact, one_table, open_shop
@@ -193,3 +194,57 @@ def test_a_note_gives_a_range_for_how_many_were_scaled_down(tmp_path):
     (note,) = workspace.query("SELECT COUNT(*) FROM t", epsilon=1).notes
     assert re.search(r"roughly \d+ to \d+ are above it", note)
     assert "nobody is above it" in workspace.query("SELECT COUNT(*) FROM t", epsilon=HUGE).notes[0]
+
+
+@pytest.mark.parametrize("order", [1, -1])
+def test_a_count_of_a_column_skips_nulls_in_either_order(tmp_path, order):
+    workspace = one_table(tmp_path, {"pid": range(10), "tip": [1.0, None] * 5})
+    select = ", ".join(["COUNT(*)", "COUNT(tip)"][::order])
+    assert exact(workspace, f"SELECT {select} FROM t") == [(10, 5)[::order]]
+
+
+def test_dates_are_compared_and_their_average_is_refused_for_free(shop_data, tmp_path):
+    workspace = open_shop(shop_data, tmp_path)
+    with pytest.raises(hushroom.Refused, match="Nothing was charged"):
+        workspace.query("SELECT AVG(ts) FROM orders")
+    assert workspace.budget().spent == 0
+    count = "SELECT COUNT(*) FROM orders WHERE "
+    march = exact(workspace, count + "date_trunc('month', ts) = TIMESTAMP '2024-03-01'")
+    assert march == exact(workspace, count + "month(ts) = 3") != [(0,)]
+
+
+def test_a_spent_budget_is_a_typed_error_that_changes_nothing(shop_data, tmp_path):
+    workspace = open_shop(shop_data, tmp_path, {"epsilon": 1, "max_query_epsilon": 1})
+    workspace.query("SELECT COUNT(*) FROM orders", epsilon=1)
+    with pytest.raises(hushroom.BudgetExhausted):
+        workspace.query("SELECT COUNT(*) FROM people", epsilon=1)
+    assert workspace.budget().spent == 1
+
+
+@pytest.mark.parametrize("select", ["pid, amount FROM orders", "COUNT(*) FROM orders GROUP BY pid"])
+def test_raw_rows_are_refused_before_anything_runs(shop, draws, select):
+    with pytest.raises(hushroom.Refused, match="one customer"):
+        shop.query(f"SELECT {select}")
+    assert draws == []
+
+
+def test_a_window_may_look_only_at_one_person(tmp_path):
+    workspace = one_table(tmp_path, {"pid": [1, 1, 2], "shop": ["a", "b", "c"]})
+    sql = "SELECT SUM(r) FROM (SELECT dense_rank() OVER ({} ORDER BY shop) AS r FROM t)"
+    assert exact(workspace, sql.format("PARTITION BY pid")) == [(4,)]
+    with pytest.raises(hushroom.Refused, match="more than one person"):
+        workspace.query(sql.format(""))
+
+
+def test_a_case_blind_collation_is_refused_so_that_no_row_spells_a_key(tmp_path):
+    workspace = one_table(tmp_path, {"pid": range(5), "city": ["pArIs"] + ["paris"] * 4})
+    with pytest.raises(hushroom.Refused):
+        workspace.query("SELECT city COLLATE nocase, COUNT(*) FROM t GROUP BY 1")
+    assert exact(workspace, "SELECT city, COUNT(*) FROM t GROUP BY 1") == [("paris", 4)]
+
+
+def test_no_clause_is_dropped(tmp_path):
+    workspace = one_table(tmp_path, {"pid": range(5), "shop": list("aabbb")})
+    sql = """SELECT COUNT(*) FILTER (WHERE shop = 'a'), SUM(COUNT(*)) OVER (), COUNT(DISTINCT shop)
+             FROM t GROUP BY shop"""
+    assert exact(workspace, sql) == [(2, 5, 1), (0, 5, 1)]

@@ -48,9 +48,7 @@ class Query:
         shown = set()
         for output in self.select.outputs:
             match output:
-                case Call("cast", (Call("greatest", (total, Constant(0.0))),)) | Call(
-                    "cast", (total,)
-                ):
+                case Call("cast", (Call("clamp", (total, Constant(0.0), _)),) | (total,)):
                     output = total
             if isinstance(output, Column) and output in measures and measures[output].is_total:
                 shown.add(measures[output].name)

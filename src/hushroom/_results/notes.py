@@ -58,11 +58,11 @@ def _on_groups(release: Release, released: Released, unit: str, min_cohort: int)
         return [] if shown else [f"The answer is withheld: it needs {needs} (the cohort floor)."]
     missing = f"{len(listed) - shown:,} of {len(listed):,} groups"
     if min_cohort:
-        return [f"{missing} withheld: each needs {needs} (the cohort floor)."][
-            : len(listed) - shown
-        ]
+        withheld = f"{missing} withheld: each needs {needs} (the cohort floor)."
+        return [withheld] if shown < len(listed) else []
     if release.drops_empty:
-        return [f"{missing} look empty and are left out. Some others may be only noise."]
+        left_out = f"{missing} look empty and are left out. Some others may be only noise."
+        return [left_out] if shown < len(listed) else []
     return ["Every group that public facts allow is listed, so some may be only noise."]
 
 

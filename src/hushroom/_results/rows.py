@@ -10,7 +10,7 @@ from hushroom._plan.query import Query
 from hushroom._plan.types import Row
 from hushroom._results.intervals import Interval, Intervals
 
-MAX_CELLS = 2_000_000
+MAX_CELLS = 1_000_000
 
 
 def finish(

@@ -74,7 +74,7 @@ class Measures:
     def shown(self, measure: Measure) -> Expression:
         """A count is whole and never negative, and a sum has its argument's type."""
         if measure.kind != "sum" or measure.argument is None:
-            return self._cast(call("greatest", measure.column, _number(0)), INTEGER)
+            return self._cast(call("clamp", measure.column, _number(0), _number(9e18)), INTEGER)
         type_ = measure.argument.type
         return self._cast(measure.column, decimal(38, type_.scale) if type_.precision else type_)
 
@@ -98,13 +98,17 @@ class Measures:
         present = [call("not", call("is_null", each)) for each in aggregate.arguments]
         only = all_of([*([] if aggregate.only == TRUE else [aggregate.only]), *present])
         values = [self._centred(each) for each in aggregate.arguments]
+        words = [
+            f"centred {written}" if value_range(value) else written
+            for written, value in zip(called.written, values, strict=True)
+        ]
         inside = self._inside(called, ", ".join(called.written))
         count = self._measure("count", _where(only, TRUE), f"count{inside}")
 
         def total(*factors: int) -> Column:
             parts = [values[n] for n in factors]
             product = call("multiply", *parts) if parts[1:] else parts[0]
-            label = self._inside(called, " × ".join(called.written[n] for n in factors))
+            label = self._inside(called, " × ".join(words[n] for n in factors))
             measure = self._measure("sum", _where(only, product), f"sum{label}")
             self._bundle(measure, count)
             return measure.column
