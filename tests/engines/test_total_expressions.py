@@ -4,7 +4,7 @@ import duckdb
 import pytest
 
 import hushroom
-from tests.support import exact, write_settings
+from tests.support import exact, one_table, write_settings
 
 HOSTILE = """
 SELECT row_number() OVER () AS pid, * FROM
@@ -124,3 +124,16 @@ def test_odd_names_and_literals_stay_text(tmp_path):
     for where in ("", f"WHERE {quoted} = '{literal}'"):
         sql = f"SELECT {quoted}, COUNT(*) FROM {quoted} {where} GROUP BY 1"
         assert exact(workspace, sql) == [(text, 5)]
+
+
+def test_one_persons_negative_zero_does_not_stand_for_everyones_zero(tmp_path):
+    sql = """SELECT COUNT(*) FROM t JOIN (VALUES (true, CAST(-0.0 AS DOUBLE)), (false, 0e0)) m(hit, v)
+             ON hit = (pid = 0)
+             WHERE EXISTS (FROM (VALUES ('y'), ('z')) p(k) WHERE k || v::VARCHAR = 'z-0.0')"""
+    assert exact(one_table(tmp_path, {"pid": range(1000)}), sql) == [(0,)]
+
+
+def test_text_cannot_grow_through_a_search_that_is_longer_than_a_usual_cell(hostile):
+    grown = f"replace(replace(s, '{'a' * 257}', '{'a' * 4000}'), '{'a' * 257}', '{'a' * 4000}')"
+    with pytest.raises(hushroom.Refused, match="computed text"):
+        hostile.query(f"SELECT COUNT({grown}) FROM t")

@@ -7,7 +7,7 @@ import pytest
 from hushroom import Refused
 from hushroom._plan.aggregates import Aggregate, Computed, Frame, Over
 from hushroom._plan.checker import Checker, Label
-from hushroom._plan.expressions import TRUE, Call, Column
+from hushroom._plan.expressions import TRUE, Call, Column, Constant
 from hushroom._plan.nodes import (
     Exists,
     Filter,
@@ -19,6 +19,7 @@ from hushroom._plan.nodes import (
     Scan,
     Select,
     Union,
+    Values,
     Window,
 )
 from hushroom._plan.release import Measure, Release
@@ -124,6 +125,10 @@ PADDED = Join(A, B, "left", equal("a.pid", "b.pid"))
         counted(Filter(A, Call("random", (column("a.x"),), BOOLEAN))),
         counted(Filter(A, Call("lower", (Column("a.x", TEXT),), BOOLEAN))),
         counted(Filter(A, Call("is_null", (column("a.x"),), BOOLEAN, "'); DROP"))),
+        counted(Filter(A, Call("equal", (column("a.x"), Constant("01", INTEGER)), BOOLEAN))),
+        counted(Join(A, Values((column("v"),), (("1",),)), "inner", TRUE)),
+        counted(Join(A, Values((Column("v", TEXT, length=0),), ()), "inner", TRUE)),
+        counted(Project(A, (Named("#step2", column("a.pid")),))),
         counted(Scan("elsewhere", "e")),
         counted("FROM orders"),
         Release("r", A, KEY, COUNT, public_keys=((1,), (1,))),

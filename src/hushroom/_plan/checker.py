@@ -10,7 +10,7 @@ from enum import Enum
 
 from hushroom._errors import Refused
 from hushroom._plan.aggregates import Computed, aggregate_type
-from hushroom._plan.expressions import Call, Column, Constant, Expression, equalities
+from hushroom._plan.expressions import CELL_LENGTH, Call, Column, Constant, Expression, equalities
 from hushroom._plan.functions import is_well_typed
 from hushroom._plan.nodes import (
     Exists,
@@ -29,8 +29,11 @@ from hushroom._plan.nodes import (
 )
 from hushroom._plan.release import Measure, Release
 from hushroom._plan.schema import EachRow, KeyPath, PersonColumn, Public, Schema
-from hushroom._plan.types import BOOLEAN
+from hushroom._plan.types import BOOLEAN, Row, fits
 from hushroom._plan.walk import releases_in
+
+# An engine may add columns of its own whose names start with this.
+RESERVED = "#"
 
 
 class Label(Enum):
@@ -125,7 +128,7 @@ class Checker:
         else:
             # A key that is listed twice would be measured twice.
             require(len(set(listed)) == len(listed), "a repeated key")
-            require(all(len(key) == len(release.keys) for key in listed), "a malformed key")
+            _cells(listed, [key.column for key in release.keys])
         return facts
 
     def _derive(self, relation: Relation) -> Facts:
@@ -133,7 +136,7 @@ class Checker:
             case Scan():
                 return _scan(relation, self._schema)
             case Values(columns, rows):
-                require(all(len(row) == len(columns) for row in rows), "rows of uneven length")
+                _cells(rows, columns)
                 return Facts(Label.PUBLIC, _unique(columns))
             case Noisy(_, columns):
                 return Facts(Label.RELEASED, _unique(columns))
@@ -262,8 +265,8 @@ def _known_measure(measure: Measure) -> bool:
     argument, quantile = measure.argument, measure.quantile
     if quantile is not None:
         fraction = quantile.fraction
-        fits = 0 <= fraction <= 1 and fraction.denominator <= 10**6
-        return measure.kind == "quantile" and fits and bool(argument and argument.type.numeric)
+        usable = 0 <= fraction <= 1 and fraction.denominator <= 10**6
+        return measure.kind == "quantile" and usable and bool(argument and argument.type.numeric)
     if measure.kind in ("people", "count"):
         return True
     if argument is None:
@@ -276,7 +279,15 @@ def _known_measure(measure: Measure) -> bool:
 def _unique(columns: Iterable[Column]) -> frozenset[Column]:
     listed = list(columns)
     require(len({column.name.lower() for column in listed}) == len(listed), "a repeated name")
+    require(not any(c.name.startswith(RESERVED) for c in listed), "a name of the engine's own")
+    require(all(column.length >= CELL_LENGTH for column in listed), "a column is too short")
     return frozenset(listed)
+
+
+def _cells(rows: Sequence[Row], columns: Sequence[Column]) -> None:
+    types = [each.type for each in columns]
+    valid = (len(row) == len(types) and all(map(fits, row, types)) for row in rows)
+    require(all(valid), "a value does not fit its column")
 
 
 def _condition(condition: Expression, columns: frozenset[Column]) -> None:
@@ -292,4 +303,5 @@ def _expressions(expressions: Iterable[Expression], columns: frozenset[Column]) 
         elif isinstance(expression, Column):
             require(expression in columns, "an unknown column")
         else:
-            require(isinstance(expression, Constant), "an unknown kind of expression")
+            known = isinstance(expression, Constant) and fits(expression.value, expression.type)
+            require(known, "an unknown kind of expression")

@@ -80,7 +80,8 @@ def _text_length(call: Call) -> int:
             return max(count, 0)
         case "replace", (_, old, _):
             shortest = max(lengths[1], 1) if isinstance(old, Constant) else 1
-            return max(lengths[0], lengths[0] // shortest * lengths[2] + lengths[0] % shortest)
+            # As a ratio, since a real cell can hold a search that is longer than a usual one.
+            return max(lengths[0], -(-lengths[0] * lengths[2] // shortest))
         case "regex_replace", (_, Constant(str(pattern)), Constant(str(new))):
             if call.option == "first":
                 return lengths[0] * (1 + new.count("\\")) + len(new)

@@ -1,6 +1,7 @@
 """The types of values in a plan. They mean the same on every engine."""
 
 import datetime as dt
+import math
 from dataclasses import dataclass
 from decimal import Decimal
 from typing import Literal, TypeAlias
@@ -43,6 +44,30 @@ TIMESTAMP = Type("timestamp")
 def decimal(precision: int, scale: int) -> Type:
     """A decimal type, as wide as asked for or as wide as decimals go."""
     return Type("decimal", min(max(precision, scale, 1), MAX_PRECISION), scale)
+
+
+_CLASSES = {
+    "boolean": bool,
+    "integer": int,
+    "decimal": Decimal,
+    "number": float,
+    "text": str,
+    "date": dt.date,
+    "timestamp": dt.datetime,
+}
+
+
+def fits(value: object, type_: Type) -> bool:
+    """Whether `value` is one of the type's own, so that no engine has to interpret it.
+
+    >>> fits(1, INTEGER), fits("01", INTEGER), fits(True, INTEGER), fits(float("inf"), NUMBER)
+    (True, False, False, False)
+    """
+    if value is None or type(value) is not _CLASSES.get(type_.kind):
+        return value is None
+    if isinstance(value, float | Decimal):
+        return math.isfinite(value)
+    return not isinstance(value, dt.datetime) or value.tzinfo is None
 
 
 def to_json(value: Value) -> bool | int | float | str | None:

@@ -55,6 +55,7 @@ class Compiled:
         column = (by.table, by.column) if by else None
         floor = tables.standing.policy.min_cohort
         query = compile_query(source, tables.schema, unit, tables.engine.select, floor, column)
+        tables.require_approved(query.tables)
         if by is None or query.partitions is None:
             return cls(tables, query, None)
         releases, confinement = confine(query.releases, tables.schema, by, query.partitions)

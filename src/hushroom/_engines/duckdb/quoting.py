@@ -46,12 +46,17 @@ def constant(value: Value, type_: Type) -> str:
         return f"CAST(NULL AS {type_name(type_)})"
     if type_ == TEXT:
         return text(str(value))
-    return f"TRY_CAST({text(str(to_json(value)))} AS {type_name(type_)})"
+    return f"TRY_CAST({text(_spelt(value))} AS {type_name(type_)})"
+
+
+def _spelt(value: Value) -> str:
+    """Privacy: -0.0 equals 0.0, so DuckDB could let one person's stand for everyone else's."""
+    return str(to_json(value + 0.0 if isinstance(value, float) else value))
 
 
 def column_of(values: Sequence[Value], type_: Type) -> str:
     """A select item with one row for each value. One JSON text parses far faster than VALUES."""
-    items = json.dumps([None if each is None else str(to_json(each)) for each in values])
+    items = json.dumps([None if each is None else _spelt(each) for each in values])
     return f"""unnest(TRY_CAST(from_json({text(items)}, '["VARCHAR"]') AS {type_name(type_)}[]))"""
 
 

@@ -6,7 +6,7 @@ from collections.abc import Iterable, Sequence
 from hushroom._engines.duckdb import quoting
 from hushroom._engines.duckdb.aggregates import needs_ties_broken, render_computed, sort_keys
 from hushroom._engines.duckdb.expressions import in_range, render
-from hushroom._plan.checker import Checker
+from hushroom._plan.checker import RESERVED, Checker
 from hushroom._plan.expressions import Column, Expression, columns_in
 from hushroom._plan.nodes import (
     Exists,
@@ -108,7 +108,7 @@ class Steps:
                 return " UNION ALL ".join(f"SELECT {listed} FROM {each}" for each in sources)
 
     def _filler(self, relation: Relation) -> str:
-        return _as("1", f"{self._names[id(relation)]} filler")
+        return _as("1", f"{RESERVED}{self._names[id(relation)]}")
 
     def _scan(self, scan: Scan, wanted: set[str]) -> str:
         table = self._schema[scan.table]
@@ -127,7 +127,7 @@ class Steps:
         """Privacy: ties are broken by every column that is ever read. Rows that agree on all
         of those are interchangeable, so the engine's own order of rows changes nothing.
         """
-        tie = quoting.name(f"{self._names[id(window)]} tie")
+        tie = quoting.name(f"{RESERVED}{self._names[id(window)]}")
         items = ", ".join(
             _as(render_computed(each, self._private, tie), each.name) for each in window.columns
         )
