@@ -1,15 +1,20 @@
 """An answer, and the forms that it can take."""
 
-import importlib
+import os
 from dataclasses import asdict, dataclass, field
-from typing import Any
+from pathlib import Path
+from typing import TYPE_CHECKING, Any
 
-from hushroom._errors import InputError
 from hushroom._gate.gate import Outcome
 from hushroom._ledger.charging import alerts
 from hushroom._plan.types import Type
+from hushroom._results import display, saving
 from hushroom._results.content import Content, plain
+from hushroom._results.report import PRACTICE, Record, Report
 from hushroom._workspace.budget import Budget, budget_of
+
+if TYPE_CHECKING:
+    from matplotlib.figure import Figure
 
 _ARROW_TYPES = {
     "boolean": "bool",
@@ -35,7 +40,8 @@ class Answer:
 
     `intervals` has the shape of `rows`: a 95% (low, high) for each noisy number, and
     None for keys, text and NULL. `notes` says what was withheld or bounded. `receipt`
-    proves that the answer is in the log, as entry number `entry`.
+    proves that the answer is in the log, as entry number `entry`. The rows of a
+    `practice` answer are made up, and it has no receipt.
     """
 
     columns: list[str]
@@ -49,6 +55,7 @@ class Answer:
     entry: int
     computed_at: str
     _types: tuple[Type, ...] = field(repr=False)
+    practice: bool = False
 
     def to_dict(self) -> dict[str, Any]:
         """The answer as JSON values: dates in ISO 8601, and decimals as numbers."""
@@ -59,15 +66,16 @@ class Answer:
             "charge": asdict(self.charge),
             "budget": {"spent": self.budget.spent, "remaining": self.budget.remaining},
             "replayed": self.replayed,
-            "receipt": self.receipt,
-            "notes": self.notes,
-            "entry": self.entry,
+            "receipt": None if self.practice else self.receipt,
+            "notes": list(dict.fromkeys([PRACTICE, *self.notes])) if self.practice else self.notes,
+            "entry": None if self.practice else self.entry,
             "computed_at": self.computed_at,
+            "practice": self.practice,
         }
 
     def to_arrow(self) -> Any:
         """The rows as a `pyarrow.Table`. Its types follow from the query, even with no rows."""
-        arrow = _optional("pyarrow")
+        arrow = saving.require("pyarrow", "pyarrow")
         arrays = []
         for n, type_ in enumerate(self._types):
             if type_.kind == "decimal":
@@ -79,8 +87,48 @@ class Answer:
 
     def to_pandas(self) -> Any:
         """The rows as a `pandas.DataFrame`, with decimals as floats."""
-        pandas = _optional("pandas")
+        pandas = saving.require("pandas", "pandas")
         return pandas.DataFrame.from_records(self.rows, columns=self.columns, coerce_float=True)
+
+    def plot(self, path: str | os.PathLike[str] | None = None) -> "Figure":
+        """Draw each noisy column with its 95% intervals, on a new matplotlib figure.
+
+        With `path`, also save it as .png, .svg or .pdf. It needs no display.
+        """
+        saving.require_charts()
+        from hushroom._results.charts.figure import as_image, draw
+
+        figure = draw(self._report())
+        if path is not None:
+            file = Path(path).expanduser()
+            saving.write(as_image(figure, saving.kind_of(file, saving.CHARTS)), file)
+        return figure
+
+    def __str__(self) -> str:
+        return display.as_text(self._report())
+
+    def _repr_html_(self) -> str:
+        return display.as_html(self._report())
+
+    def _report(self) -> Report:
+        notes = [note for note in self.notes if note != PRACTICE]
+        record = None if self.practice else self._record()
+        return Report(self.columns, self._types, self.rows, self.intervals, notes, record)
+
+    def _record(self) -> Record:
+        charge, budget = self.charge, self.budget
+        delta = f", δ = {charge.delta:.3g}" if charge.delta else ""
+        left = f"ε = {budget.remaining:.4g} of {budget.epsilon:g} remains"
+        line = f"Charged ε = {charge.epsilon:.4g}{delta}; {left}. Log entry {self.entry}."
+        return Record(
+            line,
+            charge.epsilon,
+            charge.delta,
+            self.entry,
+            self.computed_at,
+            self.receipt,
+            self.replayed,
+        )
 
 
 def answer_of(content: Content, outcome: Outcome, replayed: bool) -> Answer:
@@ -110,12 +158,3 @@ def answer_of(content: Content, outcome: Outcome, replayed: bool) -> Answer:
         first["time"],
         content.types,
     )
-
-
-def _optional(module: str) -> Any:
-    try:
-        return importlib.import_module(module)
-    except ImportError:
-        raise InputError(
-            f"{module} is not installed", f"run: pip install {module}", code="missing_package"
-        ) from None

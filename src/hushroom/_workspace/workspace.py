@@ -61,6 +61,7 @@ class Workspace:
         fresh: bool = False,
         analyst: str | None = None,
         request_id: str | None = None,
+        practice: bool = False,
     ) -> Answer:
         """Answer `sql` with differential privacy, and charge the dataset's budget.
 
@@ -70,6 +71,8 @@ class Workspace:
         is never charged again. `parameters` is a list of values for `?`, or a dict of them
         for `$name`.
         """
+        if practice:
+            raise InputError("practice answers are not available", "leave out --practice.")
         request = _request(sql, analyst, fresh, request_id)
         wishes = Wishes(epsilon, preset, within, delta, noise, dialect, parameters)
         return querying.ask(self._context, request, wishes)

@@ -1,0 +1,1 @@
+"""Draws an answer. Only `layout` can be imported without matplotlib."""
