@@ -115,7 +115,8 @@ def test_help_imports_nothing_heavy():
         [sys.executable, "-c", code], capture_output=True, text=True, check=True
     ).stdout.split()
     assert "query" in loaded
-    assert not {"duckdb", "sqlglot", "opendp", "pydantic", "numpy", "cryptography"} & set(loaded)
+    heavy = {"duckdb", "sqlglot", "opendp", "pydantic", "numpy", "cryptography"}
+    assert not (heavy | {"matplotlib", "openpyxl"}) & set(loaded)
 
 
 def test_output_never_replaces_or_joins_a_table(cli, tmp_path):

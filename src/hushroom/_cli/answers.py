@@ -1,102 +1,120 @@
-"""Writes an answer as a table, CSV or JSON."""
+"""Sends an answer to the terminal, to a file and to a chart."""
 
-import math
-from collections.abc import Sequence
-from decimal import Decimal
+import warnings
+from collections.abc import Callable
 from pathlib import Path
-from typing import TYPE_CHECKING, Any
+from typing import TYPE_CHECKING
 
 from hushroom._cli import files
 from hushroom._cli.options import Format
-from hushroom._cli.terminal import say, show_json, show_table
+from hushroom._cli.terminal import printable, say, show_json, show_table
+from hushroom._errors import Error, InternalError
+from hushroom._results import saving
 
 if TYPE_CHECKING:
     from hushroom import Answer
+
+_FILES = ("csv", "json", "parquet", "xlsx")
 
 
 class Delivery:
     """Where an answer goes. Making one checks, before any charge, that it can get there."""
 
-    def __init__(self, format_: Format, output: Path | None, with_intervals: bool) -> None:
-        self._format, self._output, self._with_intervals = format_, output, with_intervals
-        self._saved_as = files.format_of(output) if output else None
+    def __init__(
+        self, format_: Format, output: Path | None, with_intervals: bool, plot: Path | None = None
+    ) -> None:
+        self._format, self._with_intervals = format_, with_intervals
+        self._output, self._plot = output, plot
+        self._saved_as = saving.kind_of(output, _FILES) if output else None
+        if self._saved_as == "xlsx":
+            saving.require("openpyxl", "openpyxl")
+        if plot:
+            saving.kind_of(plot, saving.CHARTS)
+            saving.require_charts()
 
     def __call__(self, answer: "Answer") -> None:
-        if self._saved_as:
-            hint = f'the answer is stored, and "hushroom answer {answer.entry}" reads it for free.'
-            files.save(_as_text(answer, self._saved_as, self._with_intervals), self._output, hint)
-        if self._format is Format.JSON:
+        """The answer has been paid for, so one that cannot be saved is printed."""
+        unsaved = self._output and _attempt(self._save, answer, self._output)
+        undrawn = self._plot and _attempt(_draw, answer, self._plot)
+        failure = unsaved or undrawn
+        if self._format is not Format.JSON:
+            if unsaved or not self._output:
+                self._show_rows(answer)
+            show_notes(answer)
+        elif not failure:
             show_json(answer.to_dict())
-            return
-        if self._format is Format.CSV and not self._output:
-            files.show_csv(_as_text(answer, self._format, self._with_intervals))
-        elif not self._output:
+        if failure:
+            raise failure
+
+    def _show_rows(self, answer: "Answer") -> None:
+        if self._format is Format.CSV:
+            files.show_csv(self._as_csv(answer))
+        else:
             show_answer(answer)
-        show_notes(answer)
+
+    def _as_csv(self, answer: "Answer") -> str:
+        grid = answer._report().grid(self._with_intervals)
+        return files.csv_text(grid.header, grid.rows)
+
+    def _save(self, answer: "Answer", path: Path) -> None:
+        if self._saved_as == "parquet":
+            from hushroom._results.parquet import as_parquet
+
+            files.save(as_parquet(answer._report(), self._with_intervals), path)
+        elif self._saved_as == "xlsx":
+            from hushroom._results.workbook import as_workbook
+
+            files.save(as_workbook(answer._report(), self._with_intervals), path)
+        elif self._saved_as == "json":
+            files.save(files.json_text(answer.to_dict()), path)
+        else:
+            files.save(self._as_csv(answer), path)
 
 
-def _noisy_columns(answer: "Answer") -> list[bool]:
-    return [any(row[n] for row in answer.intervals) for n in range(len(answer.columns))]
+def _draw(answer: "Answer", path: Path) -> None:
+    with warnings.catch_warnings(record=True) as caught:
+        warnings.simplefilter("always")
+        answer.plot(path)
+    say(f"Wrote {path}.", aside=True)
+    if any("missing from font" in str(each.message) for each in caught):
+        advice = "For Chinese, Japanese and Korean, install Noto Sans CJK."
+        say(f"note: The chart's fonts lack some of its letters. {advice}", "dim", aside=True)
 
 
-def _as_text(answer: "Answer", format_: Format, with_intervals: bool) -> str:
-    if format_ is Format.JSON:
-        return files.json_text(answer.to_dict())
-    extra = [n for n, noisy in enumerate(_noisy_columns(answer)) if noisy and with_intervals]
-    header = answer.columns + [
-        f"{answer.columns[n]}_{end}" for n in extra for end in ("low", "high")
-    ]
-    rows = (
-        [*row, *(end for n in extra for end in intervals[n] or (None, None))]
-        for row, intervals in zip(answer.rows, answer.intervals, strict=True)
-    )
-    return files.csv_text(header, rows)
+def _attempt(write: Callable[["Answer", Path], None], answer: "Answer", path: Path) -> Error | None:
+    """Any failure, as an error that says how to get the answer back."""
+    try:
+        write(answer, path)
+    except Error as error:
+        failure = error
+    except Exception as error:
+        cause = error.strerror if isinstance(error, OSError) else type(error).__name__
+        failure = InternalError(f"cannot make {path} ({cause})", "try another format.")
+    else:
+        return None
+    if not answer.practice:
+        again = f'"hushroom answer {answer.entry}" reads it for free'
+        failure.hint += f" The answer is stored, and {again}."
+    return failure
 
 
 def show_answer(answer: "Answer") -> None:
     """A table, with each noisy column followed by its interval."""
-    header, columns, right, dim = list[str](), list[list[str]](), list[bool](), list[bool]()
-    for n, noisy in enumerate(_noisy_columns(answer)):
-        values, intervals = [row[n] for row in answer.rows], [row[n] for row in answer.intervals]
-        places = _places(intervals) if noisy else None
-        header.append(answer.columns[n])
-        columns.append([_shown(value, places) for value in values])
-        right.append(noisy)
-        dim.append(False)
-        if noisy:
-            header.append("95% interval")
-            columns.append(
-                [" to ".join(_shown(e, places) for e in each or ()) for each in intervals]
-            )
-            right.append(True)
-            dim.append(True)
-    show_table(header, zip(*columns, strict=True), right, dim)
-
-
-def _places(intervals: Sequence[tuple[Any, Any] | None]) -> int:
-    """Enough decimal places to show the narrowest interval. More would only show noise."""
-    width = min(float(high - low) for low, high in filter(None, intervals))
-    return max(0, min(9, 1 - math.floor(math.log10(width)))) if width else 6
-
-
-def _shown(value: Any, places: int | None) -> str:
-    if value is None:
-        return "NULL"
-    if places is None:
-        return (
-            files.spelt(value).removesuffix("T00:00:00")
-            if hasattr(value, "hour")
-            else files.spelt(value)
-        )
-    if isinstance(value, Decimal):
-        places = min(places, -int(value.as_tuple().exponent))
-    return f"{value:,}" if isinstance(value, int) else f"{value:,.{places}f}"
+    report = answer._report()
+    columns = report.shown()
+    if answer.practice:
+        # Above the table, so that it stays with the rows when they are piped elsewhere.
+        say(report.closing, "bold red")
+    show_table(
+        [each.name for each in columns],
+        zip(*(each.cells for each in columns), strict=True),
+        [each.right for each in columns],
+        [each.is_interval for each in columns],
+    )
 
 
 def show_notes(answer: "Answer", *, aside: bool = True) -> None:
-    for note in answer.notes:
-        say(f"note: {note}", "dim", aside=aside)
-    charge, budget = answer.charge, answer.budget
-    delta = f", δ = {charge.delta:.3g}" if charge.delta else ""
-    left = f"ε = {budget.remaining:.4g} of {budget.epsilon:g} remains"
-    say(f"Charged ε = {charge.epsilon:.4g}{delta}; {left}. Log entry {answer.entry}.", aside=aside)
+    report = answer._report()
+    for note in report.notes:
+        say(f"note: {printable(note)}", "dim", aside=aside)
+    say(report.closing, "bold red" if answer.practice else "", aside=aside)

@@ -5,24 +5,15 @@ import io
 import json
 import sys
 from collections.abc import Iterable, Mapping, Sequence
-from decimal import Decimal
 from pathlib import Path
 from typing import Any
 
 from hushroom._cli.options import Format
 from hushroom._cli.terminal import say
-from hushroom._errors import InputError
+from hushroom._results import saving
+from hushroom._results.spelling import spelt as spelt
 
 _FORMULA_STARTS = ("=", "+", "-", "@", "\t", "\r")
-
-
-def spelt(value: Any) -> str:
-    """A value in full, as a program would read it back."""
-    if isinstance(value, bool | dict | list):
-        return json.dumps(value)
-    if isinstance(value, Decimal):
-        return format(value, "f")
-    return str(value.isoformat() if hasattr(value, "isoformat") else value)
 
 
 def json_text(value: Any) -> str:
@@ -71,31 +62,14 @@ def printed(
 
 
 def format_of(output: Path) -> Format:
-    """Check before the charge that the answer can be saved, and say in which format."""
-    by_suffix = {".csv": Format.CSV, ".json": Format.JSON}.get(output.suffix.lower())
-    if by_suffix is None:
-        raise InputError(
-            f"cannot tell the format of {output.name}", "end its name with .csv or .json."
-        )
-    try:
-        existed = output.exists()
-        output.open("a").close()
-        if not existed:
-            output.unlink()
-    except OSError as error:
-        raise InputError(
-            f"cannot write {output}: {error.strerror}", "choose another place."
-        ) from None
-    return by_suffix
+    """Check that `output` can be written, and say whether it is CSV or JSON."""
+    return Format(saving.kind_of(output, ("csv", "json")))
 
 
-def save(text: str, output: Path | None, hint: str = "choose another place.") -> None:
-    """Write `text` to `output`, or to standard output if there is none."""
+def save(content: str | bytes, output: Path | None) -> None:
+    """Write `output` whole or not at all. If there is none, text goes to standard output."""
     if output is None:
-        sys.stdout.write(text)
+        sys.stdout.write(content if isinstance(content, str) else content.decode())
         return
-    try:
-        output.write_text(text, encoding="utf-8", newline="")
-    except OSError as error:
-        raise InputError(f"cannot write {output}: {error.strerror}", hint) from None
+    saving.write(content.encode() if isinstance(content, str) else content, output)
     say(f"Wrote {output}.", aside=True)

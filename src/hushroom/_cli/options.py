@@ -79,8 +79,9 @@ def parameters(settings: list[str] | None) -> dict[str, object]:
 
 
 def workspace(context: typer.Context) -> "Workspace":
-    """The workspace that -C names. The command's --output must not be one of its files."""
+    """The workspace that -C names. The command must not save over one of its files."""
     opened = context.with_resource(hushroom.open(context.find_root().obj))
-    if output := context.params.get("output"):
-        opened._context.check_output(Path(output))
+    for option in ("output", "plot"):
+        if path := context.params.get(option):
+            opened._context.check_output(Path(path))
     return opened

@@ -11,11 +11,20 @@ from hushroom._cli.options import Format
 from hushroom._cli.terminal import say, show_json
 
 Output = Annotated[
+    Path | None,
+    typer.Option(metavar="FILE", help="Save it to a .csv, .json, .parquet or .xlsx file."),
+]
+ExplanationOutput = Annotated[
     Path | None, typer.Option(metavar="FILE", help="Save it to a .csv or .json file.")
 ]
 Intervals = Annotated[
-    bool, typer.Option("--intervals", help="In CSV, add a low and a high column for each value.")
+    bool,
+    typer.Option("--intervals", help="In CSV, Parquet and xlsx, add low and high columns."),
 ]
+Plot = Annotated[
+    Path | None, typer.Option(metavar="FILE", help="Draw it to a .png, .svg or .pdf file.")
+]
+Practice = Annotated[bool, typer.Option("--practice", help="Try the query on fake data, for free.")]
 RequestId = Annotated[
     str | None, typer.Option(metavar="ID", help="A retry with the same ID is never charged again.")
 ]
@@ -36,14 +45,16 @@ def query(
     set_: options.Set = None,
     dialect: options.Dialect = "duckdb",
     fresh: options.Fresh = False,
+    practice: Practice = False,
     analyst: options.As = None,
     request_id: RequestId = None,
     output: Output = None,
     intervals: Intervals = False,
+    plot: Plot = None,
     format_: options.FormatOption = Format.TABLE,
 ) -> None:
     """Answer a query privately, and charge the budget."""
-    deliver = answers.Delivery(format_, output, intervals)
+    deliver = answers.Delivery(format_, output, intervals, plot)
     deliver(
         options.workspace(context).query(
             _text(sql),
@@ -57,6 +68,7 @@ def query(
             fresh=fresh,
             analyst=analyst,
             request_id=request_id,
+            practice=practice,
         )
     )
 
@@ -73,7 +85,7 @@ def explain(
     dialect: options.Dialect = "duckdb",
     fresh: options.Fresh = False,
     analyst: options.As = None,
-    output: Output = None,
+    output: ExplanationOutput = None,
     format_: options.FormatOption = Format.TABLE,
 ) -> None:
     """Show a query's cost and expected error, for free."""
@@ -124,10 +136,11 @@ def publish(
     analyst: options.As = None,
     output: Output = None,
     intervals: Intervals = False,
+    plot: Plot = None,
     format_: options.FormatOption = Format.TABLE,
 ) -> None:
     """Give one answer to many recipients, for one charge."""
-    deliver = answers.Delivery(format_, output, intervals)
+    deliver = answers.Delivery(format_, output, intervals, plot)
     recipients = [each.strip() for listed in to for each in listed.split(",") if each.strip()]
     deliver(
         options.workspace(context).publish(
@@ -156,10 +169,11 @@ def answer(
     analyst: options.As = None,
     output: Output = None,
     intervals: Intervals = False,
+    plot: Plot = None,
     format_: options.FormatOption = Format.TABLE,
 ) -> None:
     """Read a stored or published answer, for free."""
-    deliver = answers.Delivery(format_, output, intervals)
+    deliver = answers.Delivery(format_, output, intervals, plot)
     deliver(options.workspace(context).answer(reference, analyst=analyst))
 
 
@@ -174,10 +188,12 @@ def run(
     request_id: RequestId = None,
     output: Output = None,
     intervals: Intervals = False,
+    plot: Plot = None,
     format_: options.FormatOption = Format.TABLE,
 ) -> None:
     """Run a planned query by name."""
-    deliver, workspace = answers.Delivery(format_, output, intervals), options.workspace(context)
+    deliver = answers.Delivery(format_, output, intervals, plot)
+    workspace = options.workspace(context)
     deliver(
         workspace.run(name, dataset=dataset, fresh=fresh, analyst=analyst, request_id=request_id)
     )

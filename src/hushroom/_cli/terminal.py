@@ -9,15 +9,7 @@ from rich.console import Console
 from rich.text import Text
 
 from hushroom._errors import Error, InputError
-
-
-def printable(text: str) -> str:
-    r"""Spell out control codes, which a terminal would obey.
-
-    >>> print(printable("a\x1b[2Jb"))
-    a\x1b[2Jb
-    """
-    return "".join(c if c.isprintable() else c.encode("unicode_escape").decode() for c in text)
+from hushroom._results.spelling import printable as printable
 
 
 def _console(file: IO[str]) -> Console:
