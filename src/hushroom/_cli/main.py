@@ -9,7 +9,7 @@ from typing import Annotated
 import typer
 
 from hushroom import __version__
-from hushroom._cli import budget, demo, log, options, policy, queries, stewardship
+from hushroom._cli import budget, demo, editors, log, options, policy, queries, stewardship
 from hushroom._cli.terminal import say, show_error, show_json
 from hushroom._errors import Error, InputError, InternalError
 
@@ -25,6 +25,8 @@ for command in (
     queries.answer,
     stewardship.check,
     stewardship.refresh,
+    editors.schema,
+    editors.completion,
 ):
     app.command()(command)
 app.add_typer(policy.app, name="policy")
@@ -48,6 +50,7 @@ def _start(
 
 def run(arguments: list[str]) -> int:
     """Run one command, and return its exit code."""
+    editors.prepare_completion()
     try:
         return int(app(arguments, prog_name="hushroom", standalone_mode=False) or 0)
     except Error as error:
