@@ -33,7 +33,9 @@ def sample(tmp_path_factory):
     return folder
 
 
-@pytest.mark.parametrize("page", ["README.md", "sql.md", "planning.md", "log.md", "reference.md"])
+@pytest.mark.parametrize(
+    "page", ["README.md", "sql.md", "planning.md", "log.md", "reference.md", "output.md"]
+)
 def test_the_examples_run_on_the_demo(page, sample, tmp_path, monkeypatch):
     monkeypatch.chdir(shutil.copytree(sample, tmp_path / "demo"))
     for text in blocks(page, "yaml"):
