@@ -14,7 +14,7 @@ from hushroom._plan.types import Type
 from hushroom._results.charts.layout import MAX_LABELS, MAX_SERIES, Layout, place_of
 from hushroom._results.charts.lettering import label, literal
 from hushroom._results.report import Report
-from hushroom._results.spelling import places_for, shown, shown_interval
+from hushroom._results.spelling import places_for, shown
 
 # Okabe and Ito's colours, which stay distinct under colour blindness.
 COLOURS = ("#0072b2", "#d55e00", "#009e73", "#cc79a7", "#e69f00", "#56b4e9", "#000000", "#888888")
@@ -22,6 +22,7 @@ MARKERS = "osD^vPX*"
 _BAR, _INK, _GRID = "#9cc7e4", "#222222", "#e5e5e5"
 # Matplotlib's arithmetic overflows near the largest double.
 _LARGEST = 1e300
+_UNITS = {10**12: "T", 10**9: "B", 10**6: "M"}
 
 _Point = tuple[float, float, float, float]
 
@@ -32,9 +33,9 @@ def draw_single(axes: Axes, report: Report, layout: Layout, measure: int) -> Non
     axes.plot([value], [0], "o", color=COLOURS[0], markersize=9)
     interval = report.intervals[0][measure]
     places = places_for([interval])
-    lines = [(label([shown(report.rows[0][measure], places)], 26), 0.72, 20)]
+    lines = [(_figure(report.rows[0][measure], places), 0.72, 20)]
     if interval:
-        lines.append((f"95% interval: {label([shown_interval(interval, places)], 56)}", 0.5, 9))
+        lines.append((f"95% interval: {_range(interval, places)}", 0.5, 9))
     for text, height, size in lines:
         axes.text(0.5, height, text, size=size, ha="center", transform=axes.transAxes, **literal())
     axes.set(ylim=(-0.25, 1), yticks=[])
@@ -82,9 +83,9 @@ def _write_values(
     beside: dict[str, Any] = {"transform": axes.get_yaxis_transform(), "va": "center", "size": 8}
     for row, height in zip(rows, at, strict=True):
         value, interval = report.rows[row][measure], report.intervals[row][measure]
-        text = _tick(value) if isinstance(value, float) and not interval else shown(value, places)
-        text += f"  ({shown_interval(interval, places)})" if interval else ""
-        axes.text(1.02, height, label([text], 48), color="#444444", **beside, **literal())
+        text = _figure(value, places)
+        text += f"  ({_range(interval, places)})" if interval else ""
+        axes.text(1.02, height, text, color="#444444", **beside, **literal())
 
 
 def draw_lines(axes: Axes, report: Report, layout: Layout, measure: int) -> None:
@@ -154,13 +155,29 @@ def _scale(axes: Axes, name: str, type_: Type, ticks: int, is_key: bool = False)
         axis.set_major_locator(locator)
         axis.set_major_formatter(dates.ConciseDateFormatter(locator))
         return
-    if name == "x" and max(abs(end) for end in axis.get_view_interval()) >= 1e7:
-        ticks = 3  # More labels of this length would run into each other.
+    low, high = axis.get_view_interval()
+    unit = next((each for each in _UNITS if abs(high - low) >= each), 1)
+    if name == "x" and max(abs(low), abs(high)) / unit >= 1e6:
+        ticks = 2  # More labels of this length would run into each other.
     whole = type_.kind == "integer"
     axis.set_major_locator(ticker.MaxNLocator(ticks, integer=whole, steps=[1, 2, 5, 10]))
     # A key may be a year, which takes no comma.
-    axis.set_major_formatter(lambda value, _: f"{value:.12g}" if is_key else _tick(value))
+    axis.set_major_formatter(lambda value, _: f"{value:.12g}" if is_key else _tick(value, unit))
 
 
-def _tick(value: float) -> str:
-    return f"{value + 0.0:,.12g}"
+def _tick(value: float, unit: int) -> str:
+    if not value or abs(value) >= 1e15:
+        return f"{value + 0.0:.12g}"
+    return f"{value / unit:,.12g}{_UNITS.get(unit, '')}"
+
+
+def _figure(value: Any, places: int | None) -> str:
+    """A long number is rounded and never cut, since half a number is a wrong number."""
+    if isinstance(value, dt.datetime):
+        return shown(value.replace(microsecond=0))
+    text = shown(value, places)
+    return text if len(text) <= 17 else f"{float(value):,.9g}"
+
+
+def _range(interval: tuple[Any, Any], places: int | None) -> str:
+    return " to ".join(_figure(end, places) for end in interval)
