@@ -37,6 +37,7 @@ class Site:
 
 
 def share_of_examples(divisor):
+    """An example here is a data set and several queries, so it gets a part of the profile's."""
     return settings(max_examples=settings().max_examples // divisor)
 
 

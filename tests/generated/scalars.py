@@ -114,7 +114,9 @@ _ACROSS = {
         *("AVG({int})", "AVG({dec})", "AVG({num})", "AVG({real})", "SUM({real})"),
         *("var_pop({num})", "variance({int})", "stddev({dec})", "covar_pop({int}, {num})"),
         *("covar_samp({dec}, {int})", "⟨finite(⟩corr({int}, {num})"),
-        *("median({int})", "median({dec})", "quantile_cont({num}, {fraction})"),
+        *("median({int})", "quantile_cont({num}, {fraction})"),
+        # An interpolated decimal may differ in its last place, so it gets places to spare.
+        "median({dec} + 0.00000)",
     ],
     "date": _EXTREMES,
     "ts": _EXTREMES,

@@ -63,6 +63,8 @@ def check(site, plain, query):
     try:
         got = site.workspace.query(query.sql, epsilon=1e19, noise="laplace", fresh=True).rows
     except REFUSALS as error:
+        # The engine turning down SQL that was rendered for it is no clean refusal.
+        assert not error.message.startswith("the engine cannot run"), query.sql
         return error.code
     try:
         expected = plain.execute(query.plain_sql).fetchall()
@@ -75,7 +77,7 @@ def check(site, plain, query):
 def test_answers_agree_with_plain_duckdb(sites, plain):
     tally = Tally()
 
-    @share_of_examples(6)
+    @share_of_examples(8)
     @given(mild_data(), several(tame_queries))
     def run(data, queries):
         load(sites[0], plain, data)
