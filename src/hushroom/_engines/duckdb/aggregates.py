@@ -12,7 +12,7 @@ from fractions import Fraction
 from hushroom._engines.duckdb import quoting
 from hushroom._engines.duckdb.expressions import in_range, render
 from hushroom._plan.aggregates import NEIGHBOURS, PICKS, RANKS, Computed, Over, SortKey
-from hushroom._plan.expressions import TRUE, Constant, Expression
+from hushroom._plan.expressions import TRUE, Constant, Expression, columns_in
 from hushroom._plan.types import NUMBER, decimal
 
 _MOMENTS = ("var_samp", "var_pop", "covar_samp", "covar_pop", "corr")
@@ -53,6 +53,7 @@ class _Renderer:
         function, values = aggregate.function, [render(each) for each in aggregate.arguments]
         if function in RANKS + NEIGHBOURS + PICKS:
             return self._window_function(values)
+        own = [f"({render(each)})" for each in aggregate.arguments if any(columns_in(each))]
         match function:
             case "count":
                 return self._call("count", values or ["*"], distinct=aggregate.skips)
@@ -64,9 +65,9 @@ class _Renderer:
             case "min" | "max":
                 return self._call(function, values)
             case "first" | "last":
-                return self._call(function, values, [*sort_keys(aggregate.order), *_own(values)])
+                return self._call(function, values, [*sort_keys(aggregate.order), *own])
             case "mode" | "arg_min" | "arg_max":
-                return self._call(function, values, _own(values))
+                return self._call(function, values, own)
             case "quantile_cont" | "quantile_disc":
                 return self._quantile(aggregate.arguments[0])
             case name if name in _MOMENTS:
@@ -138,10 +139,6 @@ class _Renderer:
         return (
             f" OVER ({_clause('PARTITION BY ', partition)}{_clause(' ORDER BY ', order)}{bounds})"
         )
-
-
-def _own(values: list[str]) -> list[str]:
-    return [f"({each})" for each in values]
 
 
 def _clause(words: str, items: Iterable[str]) -> str:
