@@ -19,6 +19,7 @@ lint: $(VENV)/.has-dev
 bench: $(VENV)/.has-dev $(VENV)/tpch
 	$(BIN)/python -m benchmarks.tpch
 	$(BIN)/python -m benchmarks.tpch_queries
+	$(BIN)/python -m benchmarks.intake
 	$(BIN)/python -m benchmarks.ledger
 	$(BIN)/python -m benchmarks.accuracy
 

@@ -159,3 +159,11 @@ def admitted(workspace, epsilon, sql=COUNT, **options):
         except hushroom.BudgetExhausted:
             return count
     raise AssertionError("the budget never stopped")
+
+
+def open_files(folder, files, path=None, **settings):
+    """A workspace whose table `t` is these files, given as text or bytes by name."""
+    for name, content in files.items():
+        (folder / name).write_bytes(content if isinstance(content, bytes) else content.encode())
+    table = {"path": path or next(iter(files)), "person": "pid", **settings}
+    return hushroom.open(write_settings(folder, {"t": table}))

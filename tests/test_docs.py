@@ -27,6 +27,10 @@ def blocks(page, language):
     return re.findall(rf"^```{language}\n(.*?)^```", PAGES[page], re.MULTILINE | re.DOTALL)
 
 
+def expanded(word):
+    return sorted(map(str, Path().glob(word))) if word.startswith("data/") else [word]
+
+
 @pytest.fixture(scope="module")
 def sample(tmp_path_factory):
     write_workspace(folder := tmp_path_factory.mktemp("sample"))
@@ -41,7 +45,10 @@ def test_the_examples_run_on_the_demo(page, sample, tmp_path, monkeypatch):
     for text in blocks(page, "yaml"):
         Path("hushroom.yaml" if "datasets:" in text else "plan.yaml").write_text(text)
     lines = [line for text in blocks(page, "sh") for line in text.splitlines()]
-    commands = [shlex.split(line)[1:] for line in lines if line.startswith("hushroom")]
+    written = [shlex.split(line)[1:] for line in lines if line.startswith("hushroom")]
+    commands = [[each for word in words for each in expanded(word)] for words in written]
+    if any(words[0] == "init" for words in commands):
+        Path("hushroom.yaml").unlink()
     queries = [sql for text in blocks(page, "sql") for sql in text.split(";") if sql.strip()]
     assert commands or queries or blocks(page, "python")
     for command in commands:
@@ -64,7 +71,7 @@ def test_the_other_examples_are_valid(tmp_path):
 
 
 def test_every_setting_and_public_name_is_documented():
-    models = policy.Settings.__subclasses__()
+    models = policy.Settings.__subclasses__() + settings.FileSettings.__subclasses__()
     assert {settings.TableSettings, workload.Workload} < set(models)
     names = {name for model in models for name in model.model_fields} | set(hushroom.__all__)
     for result in (hushroom.Answer, hushroom.Budget, hushroom.Explanation, hushroom.Plan):

@@ -23,6 +23,7 @@ if _typing.TYPE_CHECKING:
     from hushroom._workspace.explanation import Explanation
     from hushroom._workspace.planning import Plan
     from hushroom._workspace.policies import PolicyRecord
+    from hushroom._workspace.starting.initialising import init
     from hushroom._workspace.workspace import Workspace, open
 
 __version__ = "0.1.0"
@@ -43,6 +44,7 @@ __all__ = [
     "VerificationError",
     "Verified",
     "Workspace",
+    "init",
     "open",
     "verify",
 ]
@@ -58,6 +60,7 @@ _HOMES = {
     "PolicyRecord": "policies",
     "Verified": "auditing",
     "Workspace": "workspace",
+    "init": "starting.initialising",
     "open": "workspace",
     "verify": "auditing",
 }

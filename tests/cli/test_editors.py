@@ -36,9 +36,8 @@ def test_the_schema_is_printed_or_saved_with_no_workspace(cli, tmp_path):
 
 def test_the_demo_and_the_manual_fit_the_schema():
     assert problems(retailer._WORKSPACE) == []
-    for page in ("README.md", "docs/workspace.md"):
-        text = (ROOT / page).read_text(encoding="utf-8")
-        assert problems(re.findall(r"```yaml\n(.*?)```", text, re.DOTALL)[0]) == []
+    text = (ROOT / "docs" / "workspace.md").read_text(encoding="utf-8")
+    assert problems(re.findall(r"```yaml\n(.*?)```", text, re.DOTALL)[0]) == []
 
 
 def column(settings):

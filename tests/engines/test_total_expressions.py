@@ -127,8 +127,8 @@ def test_odd_names_and_literals_stay_text(tmp_path):
 
 
 def test_one_persons_negative_zero_does_not_stand_for_everyones_zero(tmp_path):
-    sql = """SELECT COUNT(*) FROM t JOIN (VALUES (true, CAST(-0.0 AS DOUBLE)), (false, 0e0)) m(hit, v)
-             ON hit = (pid = 0)
+    sql = """SELECT COUNT(*) FROM t
+             JOIN (VALUES (true, CAST(-0.0 AS DOUBLE)), (false, 0e0)) m(hit, v) ON hit = (pid = 0)
              WHERE EXISTS (FROM (VALUES ('y'), ('z')) p(k) WHERE k || v::VARCHAR = 'z-0.0')"""
     assert exact(one_table(tmp_path, {"pid": range(1000)}), sql) == [(0,)]
 

@@ -37,6 +37,24 @@ def test_monthly_revenue(tmp_path):
     months = dict(workspace.query(sql, epsilon=4).rows)
     assert len(months) == 13
     assert months["2011-11"] == pytest.approx(1_132_408, rel=0.4)
-    (report,) = workspace.check()
-    assert report.rows == 541_909
-    assert "135,080" in report.warnings[0]
+
+
+@pytest.mark.parametrize(
+    ("name", "person", "rows", "people", "types"),
+    [
+        ("adult/adult.data", (), 32_561, 32_561, {"column0": "integer", "column14": "text"}),
+        ("adult/adult.test", (), 16_281, 16_281, {"column12": "integer"}),
+        ("acs/national2019.csv", (), 27_253, 27_253, {"PUMA": "text", "PINCP": "number"}),
+        ("diabetes/diabetic_data.csv.gz", "patient_nbr", 101_766, 71_518, {"diag_1": "text"}),
+        ("diabetes/IDs_mapping.csv", (), 65, 65, {"description": "text"}),
+        ("online_retail/online_retail.parquet", "CustomerID", 541_909, 4372, {}),
+    ],
+)
+def test_each_file_loads_as_published(tmp_path, name, person, rows, people, types):
+    setup = hushroom.init(
+        public_data(name), person=person, one_row_per_person=True, folder=tmp_path
+    )
+    (report,) = setup.tables
+    assert (report.rows, report.contribution.people) == (rows, people)
+    assert types.items() <= report.columns.items()
+    assert not any("skipped" in each or "NULL" in each for each in report.warnings)

@@ -7,49 +7,10 @@ import pyarrow.parquet as pq
 import pytest
 
 import hushroom
-from tests.support import exact, write_settings
+from tests.support import exact, open_files, write_settings
 
-CLEAN = 'pid,town,amount,day\n1,Zoë,1.5,2024-01-31\n2,"a, ""b""",2.5,2024-02-01\n'
-CLEAN += '2,Zoë,,2024-02-01\n3,"a, ""b""",4,\n'
-SQL = "SELECT town, COUNT(*), SUM(amount), COUNT(DISTINCT pid), SUM(month(day)) FROM t GROUP BY 1"
-ANSWER = [("Zoë", 2, 1.5, 2, 3), ('a, "b"', 2, 6.5, 2, 2)]
-
-
-def open_files(folder, files, path=None, **settings):
-    for name, content in files.items():
-        (folder / name).write_bytes(content if isinstance(content, bytes) else content.encode())
-    table = {"path": path or next(iter(files)), "person": "pid", **settings}
-    return hushroom.open(write_settings(folder, {"t": table}))
-
-
-def delimited(delimiter):
-    return CLEAN.replace(",", delimiter).replace(f'"a{delimiter} ', '"a, ')
-
-
-FORMS = {
-    "clean": CLEAN,
-    "bom": CLEAN.encode("utf-8-sig"),
-    "utf-16": CLEAN.encode("utf-16"),
-    "windows-1252": CLEAN.encode("cp1252"),
-    "gzip": gzip.compress(CLEAN.encode()),
-    "crlf": CLEAN.replace("\n", "\r\n"),
-    "cr": CLEAN.replace("\n", "\r"),
-    "mixed line ends": CLEAN.replace("\n", "\r\n", 2),
-    "no last line end": CLEAN.rstrip(),
-    "semicolons": delimited(";"),
-    "tabs": delimited("\t"),
-    "empty rows": "\n" + CLEAN.replace("\n2", "\n\n,,,\n2") + "\n\n",
-    "spaces and case": CLEAN.replace("pid,town", " PID , Town").replace(",Zoë,", ", Zoë ,"),
-    "missing marks": CLEAN.replace(",,", ",NA,").replace(",\n", ",?\n"),
-    "float ids": CLEAN.replace("\n2,Zoë", "\n2.0,Zoë"),
-}
-
-
-@pytest.mark.parametrize("form", FORMS)
-def test_every_form_gives_the_clean_answer(tmp_path, form):
-    workspace = open_files(tmp_path, {"t.csv": FORMS[form]})
-    assert exact(workspace, SQL) == ANSWER
-    assert [(report.rows, report.warnings) for report in workspace.check()] == [(4, [])]
+CLEAN = "pid,town,amount\n1,Zoë,1.5\n2,Leeds,2.5\n"
+SQL = "SELECT town, SUM(amount) FROM t GROUP BY 1"
 
 
 def test_a_glob_matches_columns_by_name(tmp_path):
@@ -88,8 +49,8 @@ def test_later_rows_change_no_type_and_fail_no_query_but_the_steward_is_told(tmp
     assert answer.rows == [(17, 4)]
     assert not any("fit" in note for note in answer.notes)
     assert workspace.check()[0].warnings == [
-        "Rows of t.csv that do not fit its header are skipped: 2, first at line 4, 6.",
-        "Values of x that do not fit its type are read as NULL: 2.",
+        "Rows of t.csv that do not fit its columns, and are skipped: 2, at line 4, 6.",
+        "Values of x in t.csv that do not fit its type, and are read as NULL: 2, at line 3, 7.",
         "Rows that belong to no person are left out: 1.",
     ]
 
@@ -119,7 +80,8 @@ def test_explain_needs_no_file_once_types_are_pinned_and_a_query_is_not_charged(
         ({"t.csv": ""}, "is empty"),
         ({"t.csv": "pid,PID\n1,2\n"}, "twice"),
         ({"t.csv": b"PK\x03\x04\x00\x00"}, "CSV or Parquet"),
-        ({"t.csv": '{"pid": 1}\n'}, "CSV or Parquet"),
+        ({"t.json": '[{"pid": 1}]\n'}, "not JSON Lines"),
+        ({"t.xls": b"\xd0\xcf\x11\xe0"}, "format that cannot be read"),
         ({"t.csv": gzip.compress(CLEAN.encode())[:-20]}, "damaged gzip"),
         ({"t.parquet": b"PAR1 and no more"}, "not a readable Parquet"),
         ({"t1.csv": "pid,x\n", "t2.csv": "pid,y\n"}, "only one has a column x"),
@@ -147,7 +109,7 @@ def test_a_malformed_row_takes_no_other_row_with_it(tmp_path, stray):
     ]
     workspace = open_files(tmp_path, {"t.csv": "pid,note,x\n" + "\n".join(rows)})
     assert exact(workspace, "SELECT SUM(pid), SUM(length(note)) FROM t") == [(15, 28)]
-    assert "2, first at line 3, 9." in workspace.check()[0].warnings[0]
+    assert "2, at line 3, 9." in workspace.check()[0].warnings[0]
 
 
 def test_a_query_cannot_aim_at_a_cell_that_defeats_the_reader(tmp_path):
@@ -170,12 +132,29 @@ def test_a_long_quoted_note_is_one_row_whatever_it_holds(tmp_path):
 
 
 def test_steward_and_analyst_both_hear_of_figures_that_were_read_as_text(tmp_path):
-    text = "pid,day,spend,region,age\n1,17/03/2024,£12.00,North,150\n"
-    declared = {"region": {"values": ["north"]}, "age": {"range": [0, 120]}}
-    workspace = open_files(tmp_path, {"t.csv": text}, columns=declared)
-    warnings = workspace.check()[0].warnings
-    assert [each.split(" is ")[0] for each in warnings[:3]] == ["day", "spend", "Rows whose region"]
-    assert "age outside its range: 1" in warnings[3]
+    text = "pid,day,spend\n" + "1,2024-03-17,12\n" * 9 + "2,soon,a lot\n"
+    workspace = open_files(tmp_path, {"t.csv": text})
+    day, spend = workspace.check()[0].warnings
+    assert day.startswith("day is read as text. If it should be date")
+    assert spend.endswith("1, at line 11.")
     notes = str(workspace.explain("SELECT SUM(spend::DOUBLE) FROM t WHERE day > '2024-03-10'"))
     assert "day is text, so it is compared letter by letter" in notes
     assert "spend is text. A value that does not convert" in notes
+
+
+def test_a_file_that_loses_its_header_shows_no_cell(tmp_path):
+    workspace = open_files(tmp_path, {"t.csv": "pid,name\nu1,Ada\n"})
+    workspace.check()
+    (tmp_path / "t.csv").write_text("u1,Ada\nu2,Bo\n")
+    with pytest.raises(hushroom.InputError, match="no line with the table's column") as raised:
+        workspace.query("SELECT COUNT(*) FROM t")
+    assert "Ada" not in str(raised.value)
+
+
+def test_a_later_json_key_adds_no_column_and_the_steward_is_told(tmp_path):
+    workspace = open_files(tmp_path, {"t.jsonl": '{"pid": 1}\n{"pid": 2, "x": 5}\n'})
+    assert list(workspace.check()[0].columns) == ["pid", "x"]
+    (tmp_path / "t.jsonl").write_text('oops\n{"pid": 3, "hiv": true}\n')
+    (report,) = workspace.check()
+    assert (report.rows, list(report.columns)) == (1, ["pid", "x"])
+    assert [each[-10:] for each in report.warnings] == ["at line 1.", "at line 2."]

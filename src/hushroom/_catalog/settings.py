@@ -20,6 +20,7 @@ _TYPES = {
     "date": types.DATE,
     "decimal": types.decimal(18, 3),
 }
+_DELIMITERS = {"tab": "\t", "\\t": "\t", "whitespace": " "}
 
 
 def parse_type(name: str) -> Type:
@@ -46,6 +47,12 @@ def _checked_address(address: str) -> str:
     return address
 
 
+def _checked_delimiter(delimiter: str) -> str:
+    if delimiter not in _DELIMITERS and not re.fullmatch(r"[^\w\"\r\n\x00]", delimiter):
+        raise ValueError('it should be one punctuation mark in quotes, "tab" or "whitespace"')
+    return delimiter
+
+
 def _checked_version(version: int) -> int:
     if version != FORMAT_VERSION:
         raise ValueError(f"this release reads version {FORMAT_VERSION}; upgrade to read another")
@@ -69,8 +76,35 @@ class KeyPathSettings(Settings):
     references: str
 
 
-class TableSettings(Settings):
+class FileSettings(Settings):
+    """Where a table's files are, and how to read them where that cannot be detected."""
+
     path: Annotated[str, Field(min_length=1, pattern=r"^[^\x00]*$")]
+    header: bool | None = None
+    names: Annotated[list[Name], Field(min_length=1)] | None = None
+    skip_rows: Annotated[int, Field(ge=0, le=150)] | None = None
+    delimiter: Annotated[str, AfterValidator(_checked_delimiter)] | None = None
+    sheet: str | None = None
+    decimal_mark: Literal[".", ","] | None = None
+    date_order: Literal["dmy", "mdy", "ymd"] | None = None
+    missing: list[Annotated[str, Field(pattern=r"^[^\x00]*$")] | None] | None = None
+
+    @property
+    def separator(self) -> str | None:
+        return self.delimiter and _DELIMITERS.get(self.delimiter, self.delimiter)
+
+    @property
+    def shape(self) -> str:
+        """The settings that decide which cell is in which column."""
+        return ascii((self.header, self.names, self.skip_rows, self.separator, self.sheet))
+
+    @property
+    def reading(self) -> str:
+        """All that decides which rows the table has, besides its files' contents and types."""
+        return ascii((self.path, self.shape, self.decimal_mark, self.date_order, self.missing))
+
+
+class TableSettings(FileSettings):
     person: KeyPathSettings | str | None = None
     one_row_per_person: bool = False
     public: bool = False

@@ -9,13 +9,14 @@ from typing import Annotated
 import typer
 
 from hushroom import __version__
-from hushroom._cli import budget, demo, editors, log, options, policy, queries, stewardship
+from hushroom._cli import budget, demo, editors, init, log, options, policy, queries, stewardship
 from hushroom._cli.terminal import say, show_error, show_json
 from hushroom._errors import Error, InputError, InternalError
 
 app = options.group()
 for command in (
     demo.demo,
+    init.init,
     queries.query,
     queries.explain,
     budget.budget,
@@ -25,6 +26,7 @@ for command in (
     queries.answer,
     stewardship.check,
     stewardship.refresh,
+    stewardship.forget,
     editors.schema,
     editors.completion,
 ):

@@ -1,7 +1,8 @@
-"""The steward's commands: `check`, `refresh` and `plan`."""
+"""The steward's commands: `check`, `forget`, `refresh` and `plan`."""
 
+from collections.abc import Sequence
 from pathlib import Path
-from typing import TYPE_CHECKING, Annotated
+from typing import TYPE_CHECKING, Annotated, Any
 
 import typer
 
@@ -12,21 +13,52 @@ from hushroom._errors import InputError
 
 if TYPE_CHECKING:
     from hushroom import Plan
+    from hushroom._workspace.inspection.report import TableReport
 
 
 def check(context: typer.Context, format_: options.FormatOption = Format.TABLE) -> None:
     """For the steward: show how each table is read."""
     reports = options.workspace(context).check()
-    records = [each.to_dict() for each in reports]
-    if not files.printed(format_, {"tables": records}, records):
+    show_reports(reports, format_, {"tables": [each.to_dict() for each in reports]})
+
+
+def show_reports(reports: Sequence["TableReport"], format_: Format, whole: dict[str, Any]) -> None:
+    if not files.printed(format_, whole, [each.to_dict() for each in reports]):
         for report in reports:
-            say(f"{report.dataset}.{report.table}: {report.rows:,} rows", "bold")
+            people = (
+                f", {report.contribution.people:,} people" if report.contribution else ", public"
+            )
+            say(f"{report.dataset}.{report.table}: {report.rows:,} rows{people}", "bold")
             say("  " + ", ".join(f"{name} {type_}" for name, type_ in report.columns.items()))
             for warning in report.warnings:
-                say(f"  {warning}", "yellow")
+                say(f"  warning: {warning}", "yellow")
+            for note in report.notes:
+                say(f"  {note}")
     say(
         "These figures are exact. They are for the steward, and not for release.", "dim", aside=True
     )
+
+
+def forget(
+    context: typer.Context,
+    identifier: Annotated[str, typer.Argument(metavar="ID", help="As in the person column.")],
+    dataset: Annotated[
+        str | None, typer.Option(metavar="NAME", help="Which one they are in.")
+    ] = None,
+    by: options.As = None,
+    format_: options.FormatOption = Format.TABLE,
+) -> None:
+    """Erase a person, and keep them out from now on."""
+    workspace = options.workspace(context)
+    confirm(f"Forget {identifier} for good?")
+    erasure = workspace.forget(identifier, dataset, by=by)
+    if not files.printed(format_, erasure.to_dict()):
+        rows = ", ".join(f"{count:,} in {table}" for table, count in erasure.rows.items() if count)
+        say(f"Forgotten, as log entry {erasure.entry}." + f" Their rows: {rows}." * bool(rows))
+        if erasure.redacted:
+            say(f"The texts of {len(erasure.redacted):,} entries that named them are erased too.")
+        for note in erasure.notes:
+            say(f"note: {note}", "dim", aside=True)
 
 
 def refresh(

@@ -10,6 +10,7 @@ from typing import Protocol, TypeVar
 from hushroom._engines.interface import Engine
 from hushroom._errors import Error, InternalError, Refused
 from hushroom._gate import accuracy
+from hushroom._gate.headcounts import Headcount, Headcounts
 from hushroom._gate.memory import Earlier, Learnt, Memory
 from hushroom._gate.partitions import Confinement
 from hushroom._gate.released import Released
@@ -59,6 +60,7 @@ class Forecast:
     preliminary: bool
     earlier: Earlier | None
     refusal: Error | None
+    headcounts: Sequence[Headcount | None]
 
 
 class Gate:
@@ -85,12 +87,16 @@ class Gate:
         self._confinement = confinement
         self._memory = Memory(source, standing.account.data_version, releases, terms)
         self._learnt: list[Learnt] = [{} for _ in releases]
+        self._headcounts = Headcounts(
+            schema, standing.governed.account, standing.account.data_version
+        )
         self._paid: list[Mechanism] = []
 
     def forecast(self) -> Forecast:
         """From public facts and released values alone. Nothing is charged."""
         with self._ledger.transaction() as log:
             earlier = self._memory.earlier(log, self._request)
+            counts = [self._headcounts.for_release(log, each) for each in self._releases]
         preliminary = self._preliminary()
         strategies = preliminary or self._strategies()
         for each in strategies:
@@ -100,7 +106,7 @@ class Gate:
             if over_cap := self._standing.over_cap(self._bill(strategies)):
                 raise over_cap
             refusal = self._standing.refusal(self._bill(strategies))
-        return Forecast(strategies, bool(preliminary), earlier, refusal)
+        return Forecast(strategies, bool(preliminary), earlier, refusal, counts)
 
     def answer(
         self, before_charge: Callable[[], None], finish: Callable[[Sequence[Released]], _Content]
@@ -254,6 +260,8 @@ class Gate:
                 self._memory.note_request(log, request, index, answer=first["entry"])
             if released and earlier is None:
                 self._memory.keep(log, index, stored)
+                for each in zip(self._releases, released, self._learnt, strict=True):
+                    self._headcounts.keep(log, index, *each)
             log.shelf.put("answer", str(index), index, content.to_json())
             standing = Standing.of(log.state, dataset, log.now)
             return Outcome(log.entry(index), first, log.receipt(index), standing)

@@ -1,22 +1,155 @@
-"""Turns what a file stores into the pinned type. A value that does not fit becomes NULL."""
+"""Turns what a file stores into the pinned type. A value that does not fit becomes NULL.
+
+Privacy: each cell is read by its column's pinned rule alone, so no row changes another.
+"""
 
 import re
+from collections.abc import Iterable
+from dataclasses import dataclass
 
 from hushroom._engines.duckdb import quoting
 from hushroom._engines.duckdb.expressions import in_range
+from hushroom._intake import dates, numbers
 from hushroom._plan import types
 from hushroom._plan.functions import can_cast
 from hushroom._plan.types import Type
 
-# These mean "no value" in any column but text, where NA may be Namibia.
-MISSING = (
-    "('', '?', 'na', 'n/a', '#n/a', 'null', 'none', 'nan', 'inf', '-inf', 'infinity', '-infinity')"
+UNCLEAR = "unclear"
+# These mean "no value" in any column. NA may be Namibia, and None a real answer.
+MISSING_IN_TEXT = ("?", "NULL", "null", "N/A", "n/a", "#N/A", "\\N", "NaN", "nan")
+# These do too where the column is not text, in any case.
+_MISSING_OTHERWISE = (
+    *("", "?", "null", "n/a", "#n/a", "\\n", "nan", "na", "<na>", "n.a.", "nat", "none", "nil"),
+    *("-", "--", "–", "—", ".", "inf", "-inf", "+inf", "infinity", "-infinity"),
+    *("#div/0!", "#value!", "#ref!", "#num!", "#name?", "#null!"),
 )
-
-_DAY = r"\d{4}[-/]\d\d?[-/]\d\d?"
-_MOMENT = _DAY + r"([ T]\d\d?:\d\d(:\d\d(\.\d+)?)? ?(Z|UTC|[+-]\d\d(:?\d\d)?)?)?"
-_FLOAT = r"[+-]?(\d+\.?\d*|\.\d+)([eE][+-]?\d+)?"
+_SPACES = " \t\u00a0"
+_DRESSED_ID = r"""^(?:="(.*)"|'(\d+)|(-?\d+),00?|(-?\d+)\.0+)$"""
 _NARROW_INTEGERS = re.compile(r"U?(TINYINT|SMALLINT|INTEGER)|BIGINT")
+
+
+@dataclass(frozen=True)
+class Reading:
+    """How one column's text is read.
+
+    `mark` is the decimal mark, and `order` that of day, month and year. Either may be UNCLEAR.
+    `missing` has the steward's marks for no value, or else the usual ones.
+    """
+
+    type: Type
+    mark: str = "."
+    order: str | None = None
+    identifier: bool = False
+    missing: tuple[str, ...] = MISSING_IN_TEXT
+
+    @property
+    def needs(self) -> str | None:
+        """The setting without which the column cannot be read."""
+        if self.type.numeric and self.mark == UNCLEAR:
+            return "decimal_mark"
+        return "date_order" if self.type.temporal and self.order == UNCLEAR else None
+
+    def is_missing(self, cell: str) -> str:
+        """For a trimmed cell."""
+        marks = ("", *self.missing, *(("NA", "None", "-") if self.identifier else ()))
+        if self.type == types.TEXT:
+            return among(cell, marks)
+        # Censuses write N for "not applicable".
+        others = (*_MISSING_OTHERWISE, *(("n",) if self.type.numeric else ()))
+        return f"({among(cell, marks)} OR {among(f'lower({cell})', others)})"
+
+    def cast(self, raw: str) -> str:
+        """DuckDB's own reading, which is quick, and right for the commonest spelling."""
+        return f"TRY(TRY_CAST({raw} AS {quoting.type_name(self.type)}))"
+
+    def value(self, raw: str, strict: bool = False, cast: str | None = None) -> str:
+        """With `strict`, also NULL for whatever should make the column another type.
+
+        `cast` names a column that holds the result of `cast` already.
+        """
+        type_ = self.type
+        if self.needs:
+            return quoting.constant(None, type_)
+        if type_ == types.TEXT:
+            return f"nfc_normalize({self._text(raw)})"
+        slow = _using(trimmed(raw), "cell", self._typed("cell", strict))
+        cast = cast or self.cast(raw)
+        plain = numbers.is_plain(raw, cast, type_, self.mark)
+        if type_.temporal:
+            plain = dates.is_plain(raw, cast, type_ == types.TIMESTAMP)
+        if not set(self.missing) <= set(MISSING_IN_TEXT):
+            plain += f" AND NOT {self.is_missing(raw)}"
+        cast += " + 0.0" * (type_ == types.NUMBER)  # There is no negative zero.
+        return f"CASE WHEN {plain} THEN {cast} WHEN {raw} IS NOT NULL THEN {slow} END"
+
+    def _text(self, raw: str) -> str:
+        if not self.identifier:
+            longest = max(len(each.encode()) for each in ("", *self.missing))
+            filled = f"strlen({raw}) > {longest} OR NOT {self.is_missing(raw)}"
+            cell = trimmed(raw)
+            return (
+                f"CASE WHEN {_is_trim(raw)} AND ({filled}) THEN {raw}"
+                f" WHEN NOT {self.is_missing(cell)} THEN {cell} END"
+            )
+        # 17850.0, 17,850, and a spreadsheet's ="17850" and '17850, are all 17850.
+        bare = rf"nullif(regexp_replace(cell, {quoting.text(_DRESSED_ID)}, '\1\2\3\4'), '')"
+        grouped = r"regexp_full_match(cell, '[1-9]\d{0,2}(,\d{3})+(\.0+)?')"
+        whole = "replace(split_part(cell, '.', 1), ',', '')"
+        body = (
+            f"CASE WHEN {grouped} THEN {whole} WHEN NOT {self.is_missing('cell')} THEN {bare} END"
+        )
+        marked = f"contains({raw}, '.') OR contains({raw}, ',')"
+        plain = (
+            f"{_is_trim(raw)} AND ({raw} >= 'A' OR ({raw} >= '0' AND "
+            f"{raw} < ':' AND NOT ({marked})))"
+        )
+        return (
+            f"CASE WHEN {plain} AND NOT {self.is_missing(raw)} THEN {raw}"
+            f" WHEN {raw} IS NOT NULL THEN {_using(trimmed(raw), 'cell', body)} END"
+        )
+
+    def _typed(self, cell: str, strict: bool) -> str:
+        type_ = self.type
+        if type_.numeric:
+            read = numbers.from_plain("plain", type_, zeros=self.identifier or not strict)
+            value = _using(numbers.plain_number(cell, self.mark), "plain", read)
+            if strict:
+                value = f"CASE WHEN NOT {numbers.is_code(cell, type_)} THEN {value} END"
+        elif type_.temporal:
+            value = dates.moment(cell, self.order)
+            if not strict:
+                value = f"coalesce({value}, {dates.from_number(cell)})"
+            elif type_ == types.DATE:
+                value = f"CASE WHEN NOT contains({cell}, ':') THEN {value} END"
+            value = f"CAST({value} AS {quoting.type_name(type_)})"
+        else:
+            words = "true|false" if strict else r"\w+"
+            value = (
+                f"CASE WHEN regexp_full_match({cell}, '(?i){words}') THEN "
+                f"TRY_CAST({cell} AS BOOLEAN) END"
+            )
+        return f"CASE WHEN NOT {self.is_missing(cell)} THEN {in_range(value, type_)} END"
+
+
+def _using(value: str, name: str, body: str) -> str:
+    return f"list_transform([{value}], lambda {name}: {body})[1]"
+
+
+def among(cell: str, texts: Iterable[str]) -> str:
+    """DuckDB would turn a long IN into a join, and work it out for every row."""
+    return f"list_contains([{', '.join(map(quoting.text, texts))}], {cell})"
+
+
+def _is_trim(raw: str) -> str:
+    """A quick test that most cells with nothing to trim pass."""
+    ends = " OR ".join(f"suffix({raw}, {quoting.text(each)})" for each in _SPACES)
+    return f"({raw} >= '!' AND {raw} < chr(128) AND NOT ({ends}))"
+
+
+def trimmed(raw: str) -> str:
+    """Naming the characters to trim is far slower, and is needed only for a tab."""
+    slowly = f"trim({raw}, {quoting.text(_SPACES)})"
+    return f"(CASE WHEN contains({raw}, chr(9)) THEN {slowly} ELSE trim({raw}) END)"
 
 
 def type_of_stored(stored: str) -> Type:
@@ -31,8 +164,9 @@ def type_of_stored(stored: str) -> Type:
     return (simple | {"BOOLEAN": types.BOOLEAN, "DATE": types.DATE}).get(stored, types.TEXT)
 
 
-def from_stored(column: str, stored: str, type_: Type, identifier: bool) -> str:
-    """SQL for a Parquet column as `type_`."""
+def from_stored(column: str, stored: str, reading: Reading) -> str:
+    """SQL for a Parquet column as the reading's type."""
+    type_, identifier = reading.type, reading.identifier
     source, target = type_of_stored(stored), quoting.type_name(type_)
     if stored == target and not (identifier and type_ == types.TEXT):
         return in_range(column, type_)
@@ -45,51 +179,14 @@ def from_stored(column: str, stored: str, type_: Type, identifier: bool) -> str:
     if source == type_ != types.TEXT:
         return column
     as_text = f"TRY(CAST({column} AS VARCHAR))"
-    if type_ == types.TEXT and not identifier:
+    if type_ == types.TEXT and (not identifier or source == types.INTEGER):
         return as_text
     if source == types.NUMBER and type_ in (types.TEXT, types.INTEGER):
         whole = f"CAST(TRY_CAST({column} AS HUGEINT) AS VARCHAR)"
         as_text = f"CASE WHEN {column} = trunc({column}) THEN {whole} ELSE {as_text} END"
-    return from_text(as_text, type_, identifier) if can_cast(source, type_) else f"NULL::{target}"
-
-
-def from_text(column: str, type_: Type, identifier: bool) -> str:
-    """SQL for a text column as `type_`. An identifier such as 17850.0 becomes 17850."""
-    value, target = f"trim({column})", quoting.type_name(type_)
-    if type_ == types.TEXT:
-        plain = rf"regexp_replace({value}, '^(\d+)\.0+$', '\1')" if identifier else value
-        return f"nullif({plain}, '')"
-    if type_.temporal:
-        # A time with an offset is moved to UTC. Any other is taken as it stands.
-        moment = f"CAST(TRY_CAST({value} AS TIMESTAMPTZ) AS TIMESTAMP)"
-        converted = f"TRY(CAST({moment} AS {target}))"
-    else:
-        converted = f"TRY(TRY_CAST({value} AS {target}))"
-    pattern = {"integer": r"[+-]?\d+(\.0*)?", "boolean": r"\w+"}.get(
-        type_.kind, _MOMENT if type_.temporal else _FLOAT
-    )
-    return in_range(
-        f"CASE WHEN regexp_full_match({value}, '{pattern}') THEN {converted} END", type_
-    )
-
-
-def detect_types(column: str, identifier: bool) -> tuple[list[Type], str]:
-    """Candidate types, and an aggregate that lists whether each fits every value.
-
-    Leading zeros, a plus sign and more digits than a type holds all mark a code, not a number.
-    """
-    whole = r"-?(0|[1-9]\d{0,17})"
-    patterns = {
-        types.INTEGER: whole + (r"(\.0+)?" if identifier else ""),
-        types.NUMBER: r"-?((0|[1-9]\d{0,14})|(0|[1-9]\d*)?\.\d+|\d(\.\d+)?[eE][+-]\d+)",
-        types.BOOLEAN: "(?i)true|false",
-        types.DATE: _DAY,
-        types.TIMESTAMP: _MOMENT,
-    }
-    candidates = [types.INTEGER] if identifier else list(patterns)
-    fits = (f"bool_and(regexp_full_match(value, '{patterns[each]}'))" for each in candidates)
-    values = f"SELECT DISTINCT trim({column}) AS value FROM raw"
-    return (
-        candidates,
-        f"SELECT {', '.join(fits)} FROM ({values}) WHERE lower(value) NOT IN {MISSING}",
-    )
+        if type_ == types.TEXT:
+            return as_text
+    if not can_cast(source, type_) and (source, type_) != (types.INTEGER, types.DATE):
+        return quoting.constant(None, type_)
+    own = reading if source == types.TEXT else Reading(type_, identifier=identifier)
+    return _using(as_text, "stored", own.value("stored"))

@@ -1,6 +1,6 @@
 """Pins each person to the partition that they were first seen in."""
 
-from collections.abc import Callable
+from collections.abc import Callable, Iterable
 from contextlib import AbstractContextManager
 from dataclasses import dataclass
 from pathlib import Path
@@ -9,6 +9,7 @@ from hushroom._engines.duckdb import quoting
 from hushroom._engines.duckdb.database import Database
 from hushroom._errors import VerificationError
 from hushroom._intake.files import parquet_rows
+from hushroom._intake.forgotten import Forgotten
 from hushroom._intake.replacing import replacing
 from hushroom._plan.schema import ColumnSchema
 
@@ -76,5 +77,15 @@ class Pins:
         )
 
     def _write(self, rows: str) -> None:
-        with replacing(self.path) as draft, self.database.session() as connection:
-            connection.execute(f"COPY ({rows}) TO {quoting.text(str(draft))} (FORMAT parquet)")
+        _write(self.path, rows, self.database)
+
+
+def erase_pins(files: Iterable[Path], forgotten: Forgotten, database: Database) -> None:
+    """Privacy: a forgotten person never comes back, so they cannot be pinned a second time."""
+    for path in files:
+        _write(path, forgotten.without(f"FROM {parquet_rows([path])}", "person"), database)
+
+
+def _write(path: Path, rows: str, database: Database) -> None:
+    with replacing(path) as draft, database.session() as connection:
+        connection.execute(f"COPY ({rows}) TO {quoting.text(str(draft))} (FORMAT parquet)")

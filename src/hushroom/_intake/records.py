@@ -7,41 +7,67 @@ if it is well formed as a whole. Otherwise its first line alone is skipped.
 
 import re
 from collections import deque
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from itertools import islice
-from typing import IO
 
-from hushroom._intake.text import MAX_LINE
+from hushroom._intake.text import MAX_LINE, lines_of
+
+_WORD = re.compile(r'"((?:[^"]|"")*+)"(?=\s)|(\S+)')
+
+
+def strict_record(fields: Sequence[str], delimiter: str = ",") -> str:
+    return delimiter.join('"' + field.replace('"', '""') + '"' for field in fields) + "\n"
+
+
+def words_of(line: str) -> list[str]:
+    """The fields of a line that spaces divide.
+
+    >>> words_of(' 1   "New York" 2.5\\n')
+    ['1', 'New York', '2.5']
+    """
+    return [word or quoted.replace('""', '"') for quoted, word in _WORD.findall(line + "\n")]
 
 
 class Records:
-    """Yields each record in strict CSV, and notes the lines of those skipped or spanning lines."""
+    """Yields strict CSV with one record for each line after the first `skip`.
 
-    def __init__(self, text: IO[str], delimiter: str, width: int, lines_above: int) -> None:
+    A line that starts no record gives an empty one, so a record's place tells its line.
+    """
+
+    def __init__(self, blocks: Iterator[str], delimiter: str, width: int, skip: int) -> None:
         self.skipped: list[int] = []
         self.spanning: list[int] = []
-        self._lines = _lines(text)
-        self._ahead: deque[str] = deque()
-        self._delimiter, self._width, self._number = delimiter, width, lines_above
+        self._blocks, self._ahead = blocks, deque[str]()
+        self._delimiter, self._width, self._skip, self._number = delimiter, width, skip, 0
         end = re.escape(delimiter)
-        plain = rf'(?:[^"{end}\n]++|"(?:[^"\n]|"")*+")?+'
-        self._strict = re.compile(rf"(?:{plain}{end}){{{width - 1}}}{plain}\n")
+        plain = rf'(?:[^"{end}\n]++|"(?:[^"\n]++|"")*+")?+'
+        self._strict = re.compile(rf"(?:(?!\n)(?:{plain}{end}){{{width - 1}}}{plain}\n)++")
         # Spaces may stand around a quoted field, and a quote inside an unquoted one.
-        self._field = re.compile(rf'(?: *"((?:[^"]|"")*+)" *|(?! *")([^{end}\n]*+))({end}|\n)')
-        self._unclosed = re.compile(r' *"(?:[^"]|"")*+')
+        self._field = re.compile(rf'(?: *"((?:[^"]++|"")*+)" *|(?! *")([^{end}\n]*+))({end}|\n)')
+        self._unclosed = re.compile(r' *"(?:[^"]++|"")*+')
 
     def __iter__(self) -> Iterator[str]:
-        while line := self._ahead.popleft() if self._ahead else next(self._lines, ""):
-            self._number += 1
-            if self._strict.fullmatch(line):
-                yield line
-            elif line.strip(f" \t\n{self._delimiter}"):
-                fields = self._fields(line)
-                if fields is None:
-                    self.skipped.append(self._number)
+        nothing = strict_record([""] * self._width, self._delimiter)
+        for block in self._blocks:
+            if self._number >= self._skip and self._strict.fullmatch(block):
+                self._number += block.count("\n")
+                yield block
+                continue
+            self._ahead += lines_of(block)
+            while self._ahead:
+                line, self._number = self._ahead.popleft(), self._number + 1
+                first = self._number
+                if first <= self._skip:
+                    continue
+                if self._strict.fullmatch(line):
+                    yield line
+                elif not line.strip(f" \t\n{self._delimiter}"):
+                    yield nothing
+                elif (fields := self._fields(line)) is None:
+                    self.skipped.append(first)
+                    yield nothing
                 else:
-                    quoted = ('"' + field.replace('"', '""') + '"' for field in fields)
-                    yield self._delimiter.join(quoted) + "\n"
+                    yield strict_record(fields, self._delimiter) + nothing * (self._number - first)
 
     def _fields(self, record: str) -> list[str] | None:
         fields: list[str] = []
@@ -67,26 +93,15 @@ class Records:
 
     def _rest(self, used: int) -> list[str]:
         """The lines after the `used` ones ahead, up to the one that ends an open quote."""
-        lines, size, known = list[str](), 0, islice(list(self._ahead), used, None)
-        while size < MAX_LINE:
-            if not (line := next(known, "")):
-                if not (line := next(self._lines, "")):
-                    break
-                self._ahead.append(line)
-            lines.append(line)
-            size += len(line)
-            if '"' in line.replace('""', ""):
-                return lines
-        return []
-
-
-def _lines(text: IO[str]) -> Iterator[str]:
-    """Lines that end in a newline. One past the limit becomes a line that cannot parse."""
-    while line := text.readline(MAX_LINE):
-        if len(line) == MAX_LINE:
-            while line and not line.endswith("\n"):
-                line = text.readline(MAX_LINE)
-            line = '"too long"!'
-        # Some programs end a file with a control-Z, and NUL has no place in text.
-        line = line.replace("\x00", "").replace("\x1a", "")
-        yield line if line.endswith("\n") else line + "\n"
+        lines, size = list[str](), 0
+        while True:
+            for line in islice(self._ahead, used + len(lines), None):
+                lines.append(line)
+                size += len(line)
+                if '"' in line.replace('""', ""):
+                    return lines
+                if size >= MAX_LINE:
+                    return []
+            if not (block := next(self._blocks, "")):
+                return []
+            self._ahead += lines_of(block)

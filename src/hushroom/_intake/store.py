@@ -1,215 +1,267 @@
-"""What intake keeps for each table: its pinned types, and a typed copy of text files."""
+"""One table as intake keeps it: its pinned columns, and a typed copy of files that are text."""
 
-import json
-from collections.abc import Collection
+import shutil
+from collections.abc import Callable, Collection, Mapping, Sequence
+from contextlib import AbstractContextManager
+from dataclasses import dataclass, replace
 from pathlib import Path
 from typing import Any
-
-import duckdb
 
 from hushroom._catalog.catalog import Dataset
 from hushroom._catalog.settings import parse_type
 from hushroom._engines.duckdb import quoting
 from hushroom._engines.duckdb.database import Database
 from hushroom._errors import InputError
-from hushroom._intake.conversion import (
-    MISSING,
-    detect_types,
-    from_stored,
-    from_text,
-    type_of_stored,
-)
-from hushroom._intake.files import (
-    Header,
-    find_files,
-    parquet_rows,
-    read_headers,
-    require_files,
-    stamp,
-)
+from hushroom._intake import parquet
+from hushroom._intake.conversion import MISSING_IN_TEXT, Reading
+from hushroom._intake.detection import Detected, Unknown
+from hushroom._intake.files import find_files, require_files, stamp
+from hushroom._intake.folder import COPY, Folder
+from hushroom._intake.layouts import Expected, Layout, column_names, read_layouts
+from hushroom._intake.loading import Load, copied_rows
+from hushroom._intake.progress import progress_bar
 from hushroom._intake.replacing import replacing
-from hushroom._intake.staging import stage
 from hushroom._plan.fingerprint import fingerprint
 from hushroom._plan.schema import TableSchema
 from hushroom._plan.types import TEXT, Type
 
-FORMAT_VERSION = 1
+
+@dataclass(frozen=True)
+class Intake:
+    """What all of a workspace's tables share. `lock` lets one load run at a time."""
+
+    folder: Path
+    database: Database
+    lock: Callable[[], AbstractContextManager[None]]
+
+
+@dataclass(frozen=True)
+class Exclusion:
+    """Keeps forgotten people out of a copy. `name` changes whenever its effect could.
+
+    `apply` takes a query and the SQL for its `column`, and gives a query for the rows to keep.
+    """
+
+    name: str
+    column: str
+    apply: Callable[[str, str], str]
 
 
 class TableStore:
-    """One table's files, and its folder under `state`."""
+    """With `excludes`, some people must be kept out of the copy."""
 
-    def __init__(self, dataset: Dataset, table: str, state: Path, database: Database) -> None:
-        self._dataset, self._table, self._database = dataset, table, database
-        source = dataset.settings.tables[table].path
-        self._folder = state / "tables" / fingerprint(dataset.name, table, source)[:24]
+    def __init__(
+        self, dataset: Dataset, table: str, intake: Intake, excludes: bool = False
+    ) -> None:
+        self._excludes = excludes and not dataset.settings.tables[table].public
+        self._dataset, self._table, self._intake = dataset, table, intake
+        self._settings = settings = dataset.settings.tables[table]
+        name = fingerprint(dataset.name, table, settings.path)[:24]
+        self._folder = Folder(intake.folder / name, table)
+        self._declared = {name.strip().lower(): each for name, each in settings.columns.items()}
         self._identifiers = {
             column for linked in dataset.identifiers() for of, column in linked if of == table
         }
+        self._pins: dict[str, Any] = {}
 
-    def columns(self) -> dict[str, Type]:
+    def columns(self, may_read: bool = True) -> dict[str, Type]:
         """The table's columns. A column's type is detected when it is first seen, and only then.
 
         Privacy: the schema is public. If types were detected anew, one person's row could
-        change whether a query runs.
+        change whether a query runs. Without `may_read`, declarations stand in for unseen files.
         """
-        pins = self._read("types.json")
-        if pins and not find_files(self._dataset, self._table):
-            return {name: parse_type(pins["types"][name.lower()]) for name in pins["columns"]}
-        files = require_files(self._dataset, self._table)
-        if pins.get("stamp") != (now := stamp(files)):
-            headers = read_headers(files, self._database)
-            known = pins.get("types", {})
-            new = [name for name in headers[0].names if name.lower() not in known]
-            known |= {
-                name.lower(): str(type_) for name, type_ in self._detect(headers, new).items()
-            }
-            pins = {"stamp": now, "columns": headers[0].names, "types": known}
-            self._write("types.json", pins)
-        return {name: parse_type(pins["types"][name.lower()]) for name in pins["columns"]}
+        self._pins = self._folder.read("types.json")
+        files = find_files(self._dataset, self._table)
+        settings = self._settings
+        if not may_read and not self._pins and not settings.public:
+            named = [*(settings.names or ()), *settings.columns, *sorted(self._identifiers)]
+            return dict.fromkeys({each.lower(): each for each in named}.values(), TEXT)
+        if not self._pins or (files and (may_read or settings.public)):
+            seen = [stamp(require_files(self._dataset, self._table)), self._settings.shape]
+            if self._pins.get("seen") != seen:
+                with self._intake.lock():
+                    self._pin(files, seen)
+        return {name: self._pinned(name).reading.type for name in self._pins["columns"]}
+
+    def readings(self, schema: TableSchema) -> dict[str, Reading]:
+        return {
+            each.name: replace(self._pinned(each.name).reading, type=each.type)
+            for each in schema.columns
+        }
+
+    @property
+    def headed(self) -> bool:
+        return bool(self._pins.get("headed", True))
+
+    @property
+    def is_copied(self) -> bool:
+        return "parquet" not in self._pins["formats"]
 
     def require(self) -> None:
         """Raise if the files are missing or known to be damaged. No row is read."""
-        record = self._read("decoded.json")
-        if (
-            record.get("stamp") == stamp(require_files(self._dataset, self._table))
-            and record["damaged"]
-        ):
+        record, files = self._folder.read("decoded.json"), require_files(self._dataset, self._table)
+        if record.get("stamp") == stamp(files) and record["damaged"]:
             raise InputError(
                 f"a Parquet file of {self._table} holds a value that cannot be decoded",
                 "the steward should export it again.",
                 code="bad_file",
             )
 
-    def rows(self, schema: TableSchema, columns: Collection[str]) -> str:
+    def rows(
+        self, schema: TableSchema, columns: Collection[str], exclusion: Exclusion | None
+    ) -> str:
         """A DuckDB query for the typed rows, of which `columns` will be used. Reads the files."""
-        files = require_files(self._dataset, self._table)
-        current = fingerprint(stamp(files), [(c.name, c.type) for c in schema.columns])
-        current = fingerprint(current, sorted(self._identifiers))
-        copy = self._folder / "copy.parquet"
-        if self._read("copy.json").get("of") != current or not copy.exists():
-            headers = read_headers(files, self._database)
-            if headers[0].stored is not None:
-                rows = self._parquet_rows(headers, schema)
-                self._decode_once(headers, rows, columns)
-                return rows
-            self._write("copy.json", {"of": current} | self._copy(headers, schema, copy))
-        return f"SELECT * FROM {parquet_rows([copy])}"
+        files, readings = require_files(self._dataset, self._table), self.readings(schema)
+        if not self.is_copied:
+            layouts = self._layouts(files)
+            rows = parquet.typed_rows(layouts, readings)
+            self._decode_once(layouts, rows, [*columns, *self._identifiers])
+            return exclusion.apply(rows, quoting.name(exclusion.column)) if exclusion else rows
+        copy = self._folder.path / COPY
+        without = exclusion.name if exclusion else None
+        wanted = {"of": self._copy_name(files, readings), "without": without}
+        if not copy.exists() or not wanted.items() <= self._folder.read("copy.json").items():
+            # Whatever the exclusion reads must be loaded first, outside this table's lock.
+            keep = self._kept(exclusion, list(readings)) if exclusion else None
+            with self._intake.lock():
+                record = self._folder.read("copy.json")
+                if not copy.exists() or not wanted.items() <= record.items():
+                    known = {n: replace(self._pinned(n), reading=r) for n, r in readings.items()}
+                    self._load(files, self._layouts(files), known, keep, without)
+        return copied_rows(copy, list(readings))
+
+    def version(self, schema: TableSchema) -> str:
+        """Changes whenever the table's rows could. It is never shown."""
+        return self._copy_name(find_files(self._dataset, self._table), self.readings(schema))
+
+    def discard(self) -> None:
+        shutil.rmtree(self._folder.path, ignore_errors=True)
 
     def problems(self) -> list[str]:
         """What the last copy skipped or could not read. This is for the steward's eyes only."""
-        return list(self._read("copy.json").get("warnings", []))
+        return list(self._folder.read("copy.json").get("warnings", []))
 
-    def _detect(self, headers: list[Header], names: list[str]) -> dict[str, Type]:
-        if not names:
-            return {}
-        with self._database.session() as connection:
-            if headers[0].stored is not None:
-                files = quoting.paths([header.path for header in headers])
-                union = f"read_parquet({files}, union_by_name = true, hive_partitioning = false)"
-                stored = connection.execute(f"DESCRIBE FROM {union}").fetchall()
-                return {row[0]: type_of_stored(row[1]) for row in stored if row[0] in names}
-            stage(connection, headers, self._prepared_folder())
-            detected = {}
-            for name in names:
-                candidates, sql = detect_types(
-                    quoting.name(name), name.lower() in self._identifiers
-                )
-                fits = zip(candidates, connection.execute(sql).fetchall()[0], strict=True)
-                detected[name] = next((type_ for type_, fit in fits if fit), TEXT)
-            return detected
+    def _pin(self, files: list[Path], seen: list[Any]) -> None:
+        self._pins = self._folder.read("types.json")
+        if self._pins.get("seen") == seen:
+            return
+        layouts = self._layouts(files)
+        names, first = column_names(layouts), layouts[0]
+        types, new = dict(self._pins.get("types", {})), {}
+        if first.format == "parquet":
+            with self._intake.database.session() as connection:
+                stored = parquet.stored_types(connection, layouts)
+            new = {name: Detected(Reading(stored[name.lower()])) for name in names}
+        elif any(name.lower() not in types for name in names):
+            columns = {
+                n: self._effective(n) if n.lower() in types else self._unknown(n) for n in names
+            }
+            new = self._load(files, layouts, columns, None, None)
+            if self._excludes:
+                (self._folder.path / COPY).unlink()
+        for name, each in new.items():
+            reading, nearly = each.reading, each.nearly and str(each.nearly)
+            found = {"type": str(reading.type), "mark": reading.mark, "order": reading.order}
+            types.setdefault(name.lower(), found | {"nearly": nearly})
+        self._pins = {"seen": seen, "columns": names, "types": types, "headed": first.headed}
+        self._pins |= {"delimiter": first.delimiter, "formats": sorted({e.format for e in layouts})}
+        self._folder.write("types.json", self._pins)
 
-    def _parquet_rows(self, headers: list[Header], schema: TableSchema) -> str:
-        """Each file is converted from its own types, so none changes how another is read."""
-        alike: dict[tuple[tuple[str, str], ...], list[Path]] = {}
-        for header in headers:
-            layout = zip((n.lower() for n in header.names), header.stored or (), strict=True)
-            alike.setdefault(tuple(layout), []).append(header.path)
-        parts = []
-        for columns, files in alike.items():
-            stored, items = dict(columns), []
-            for each in schema.columns:
-                name, key = quoting.name(each.name), each.name.lower()
-                value = from_stored(
-                    f"file.{name}", stored[key], each.type, key in self._identifiers
-                )
-                items.append(f"{value} AS {name}")
-            parts.append(f"SELECT {', '.join(items)} FROM {parquet_rows(files)} AS file")
-        return " UNION ALL ".join(parts)
+    def _layouts(self, files: Sequence[Path]) -> list[Layout]:
+        expected = Expected(self._settings, {*self._identifiers, *self._declared})
+        pins = self._pins
+        if pins and pins["seen"][1] == self._settings.shape and self.is_copied:
+            expected = replace(
+                expected,
+                pinned=pins["columns"],
+                headed=pins["headed"],
+                delimiter=pins["delimiter"],
+                formats=set(pins["formats"]),
+            )
+        return read_layouts(files, expected, self._intake.database)
 
-    def _decode_once(self, headers: list[Header], rows: str, columns: Collection[str]) -> None:
+    def _unknown(self, name: str) -> Unknown:
+        settings, declared = self._settings, self._declared.get(name.lower())
+        values = declared.values or () if declared else ()
+        missing = settings.missing
+        if missing is None:
+            missing = [each for each in MISSING_IN_TEXT if each not in values]
+        reading = Reading(
+            TEXT,
+            identifier=name.lower() in self._identifiers,
+            missing=tuple(each or "NULL" for each in missing),
+        )
+        type_ = parse_type(declared.type) if declared and declared.type else None
+        return Unknown(name, reading, type_, settings.decimal_mark, settings.date_order)
+
+    def _pinned(self, name: str) -> Detected:
+        """As it was detected, unless the steward now says how numbers and dates are written."""
+        unknown, pin = self._unknown(name), self._pins.get("types", {}).get(name.lower())
+        if pin is None:
+            return Detected(unknown.reading)
+        mark, order = unknown.mark or pin["mark"], unknown.order or pin["order"]
+        reading = replace(unknown.reading, type=parse_type(pin["type"]), mark=mark, order=order)
+        return Detected(
+            reading, parse_type(pin["nearly"]) if pin["nearly"] and not unknown.type else None
+        )
+
+    def _effective(self, name: str) -> Detected:
+        pinned = self._pinned(name)
+        return replace(
+            pinned,
+            reading=replace(pinned.reading, type=self._unknown(name).type or pinned.reading.type),
+        )
+
+    def _copy_name(self, files: list[Path], readings: Mapping[str, Reading]) -> str:
+        # Only text is read differently for being an identifier.
+        alike = {
+            n: replace(r, identifier=r.identifier and r.type == TEXT) for n, r in readings.items()
+        }
+        return fingerprint(stamp(files), self._settings.shape, alike)
+
+    def _kept(self, exclusion: Exclusion, names: list[str]) -> str:
+        """A query for the rows to keep of a new copy, which it reads as `draft`."""
+        place = [each.lower() for each in names].index(exclusion.column.lower())
+        return exclusion.apply("FROM draft", f"c{place}")
+
+    def _load(
+        self,
+        files: list[Path],
+        layouts: Sequence[Layout],
+        columns: Mapping[str, Detected | Unknown],
+        keep: str | None,
+        without: str | None,
+    ) -> dict[str, Detected]:
+        before, intake = stamp(files), self._intake
+        with (
+            progress_bar(f"Reading {self._table}", files) as report,
+            replacing(self._folder.prepared() / COPY) as draft,
+            intake.database.session() as connection,
+        ):
+            load = Load(connection, layouts, columns, draft, report)
+            load.run()
+            if keep is not None:
+                load.keep_only(keep)
+        name = self._copy_name(files, {each: load.found[each].reading for each in columns})
+        # A file that changed while it was being read is read again next time.
+        record = {"of": name if stamp(files) == before else None, "without": without}
+        self._folder.write("copy.json", record | {"warnings": load.warnings})
+        return load.found
+
+    def _decode_once(self, layouts: Sequence[Layout], rows: str, columns: Collection[str]) -> None:
         """Decode each column whole before a query uses it, where one cell can defeat the reader.
 
         Privacy: otherwise a query could aim at that cell, and learn from the error whose it is.
         """
-        now, record = stamp([each.path for each in headers]), self._read("decoded.json")
+        now, record = stamp([each.path for each in layouts]), self._folder.read("decoded.json")
         done = record["columns"] if record.get("stamp") == now else []
-        fragile = {
-            name.lower()
-            for header in headers
-            for name, stored in zip(header.names, header.stored or (), strict=True)
-            if not type_of_stored(stored).numeric and stored not in ("BOOLEAN", "DATE")
-        }
-        new = sorted({name.lower() for name in columns} & fragile - set(done))
-        if new:
-            record = {"stamp": now, "columns": done + new, "damaged": False}
-            with self._database.session() as connection:
-                try:
-                    connection.execute(
-                        f"SELECT max(hash({', '.join(map(quoting.name, new))})) FROM ({rows})"
-                    )
-                except (duckdb.DataError, duckdb.ProgrammingError):
-                    record["damaged"] = True
-            self._write("decoded.json", record)
-        self.require()
-
-    def _copy(self, headers: list[Header], schema: TableSchema, copy: Path) -> dict[str, Any]:
-        items, misfits = [], []
-        for each in schema.columns:
-            raw = f"raw.{quoting.name(each.name)}"
-            value = from_text(raw, each.type, each.name.lower() in self._identifiers)
-            items.append(f"{value} AS {quoting.name(each.name)}")
-            lost = f"{value} IS NULL AND lower(trim({raw})) NOT IN {MISSING}"
-            misfits.append("0" if each.type == TEXT else f"count(*) FILTER (WHERE {lost})")
-        # A line of delimiters alone is what a spreadsheet writes for an empty row.
-        filled = "trim(concat(*COLUMNS(*))) <> ''"
-        with self._database.session() as connection:
-            warnings = stage(connection, headers, self._prepared_folder())
-            counts = connection.execute(
-                f"SELECT {', '.join(misfits)}, count(*) FROM raw"
-            ).fetchall()
-            with replacing(copy) as draft:
-                connection.execute(
-                    f"COPY (SELECT {', '.join(items)} FROM (FROM raw WHERE {filled}) AS raw)"
-                    f" TO {quoting.text(str(draft))} (FORMAT parquet)"
-                )
-        warnings += [
-            f"Values of {column.name} that do not fit its type are read as NULL: {count:,}."
-            for column, count in zip(schema.columns, counts[0], strict=False)
-            if count
-        ]
-        return {"warnings": warnings}
-
-    def _prepared_folder(self) -> Path:
-        self._folder.mkdir(parents=True, exist_ok=True)
-        return self._folder
-
-    def _read(self, name: str) -> dict[str, Any]:
-        path = self._folder / name
-        if not path.exists():
-            return {}
-        try:
-            record: dict[str, Any] = json.loads(path.read_bytes())
-            if record["version"] == FORMAT_VERSION:
-                return record
-        except (ValueError, KeyError, TypeError):
-            pass
-        raise InputError(
-            f"the stored types of {self._table} are damaged, or come from a later release",
-            f"upgrade Hushroom, or delete {self._folder} to detect them again.",
-            code="bad_state",
+        new = sorted(
+            {name.lower() for name in columns} & parquet.fragile_columns(layouts) - set(done)
         )
-
-    def _write(self, name: str, record: dict[str, Any]) -> None:
-        with replacing(self._prepared_folder() / name) as draft:
-            draft.write_text(json.dumps({"version": FORMAT_VERSION} | record), encoding="utf-8")
+        if new:
+            with self._intake.database.session() as connection:
+                damaged = not parquet.decodes(connection, rows, new)
+            self._folder.write(
+                "decoded.json", {"stamp": now, "columns": done + new, "damaged": damaged}
+            )
+        self.require()

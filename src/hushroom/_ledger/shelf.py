@@ -9,7 +9,9 @@ from typing import Any, Literal, TypeAlias
 from hushroom._ledger.signing import canonical
 from hushroom._ledger.storage import damaged
 
-Kind: TypeAlias = Literal["histogram", "release", "answer", "request", "publication"]
+Kind: TypeAlias = Literal[
+    "histogram", "release", "answer", "request", "publication", "headcount", "forgotten"
+]
 
 
 @dataclass(frozen=True)

@@ -46,16 +46,22 @@ def export(log: Log) -> Json:
     return header | {"totals": totals(log.state), "entries": list(entries(log))}
 
 
+def texts(log: Log) -> list[tuple[int, str]]:
+    return log.db.execute("SELECT entry, text FROM texts ORDER BY entry").fetchall()
+
+
 def find(log: Log, words: str) -> list[int]:
     """The entries whose text holds `words`, in any case, and as they would stand in SQL."""
     wanted = {words.casefold(), words.casefold().replace("'", "''")}
-    texts = log.db.execute("SELECT entry, text FROM texts ORDER BY entry")
-    return [index for index, text in texts if any(each in text.casefold() for each in wanted)]
+    return [index for index, text in texts(log) if any(each in text.casefold() for each in wanted)]
 
 
 def redact(log: Log, words: str, who: str) -> list[int]:
     """Erase every text that holds `words`. The entries and their charges stay."""
-    found = find(log, words)
+    return redact_entries(log, find(log, words), who)
+
+
+def redact_entries(log: Log, found: list[int], who: str) -> list[int]:
     if found:
         log.db.executemany("DELETE FROM texts WHERE entry = ?", ((index,) for index in found))
         log.shelf.forget(found)

@@ -4,10 +4,11 @@ from collections.abc import Mapping
 from dataclasses import dataclass
 
 from hushroom._plan.expressions import Call, Column, Constant, columns_in
-from hushroom._plan.nodes import Filter, Noisy, Select
+from hushroom._plan.nodes import Filter, Noisy, Scan, Select
 from hushroom._plan.release import Release
+from hushroom._plan.schema import Schema
 from hushroom._plan.types import Value
-from hushroom._plan.walk import tables_in
+from hushroom._plan.walk import expressions_of, relations_in, tables_in
 
 
 @dataclass(frozen=True)
@@ -30,6 +31,19 @@ class Query:
     @property
     def tables(self) -> set[str]:
         return tables_in(self.select.input, *(each.input for each in self.releases))
+
+    def columns(self, schema: Schema) -> set[tuple[str, str]]:
+        """The (table, column) pairs that the query's expressions use."""
+        select = self.select
+        relations = relations_in(select.input, *(each.input for each in self.releases))
+        values = [*select.outputs, *(key.expression for key in select.order)]
+        values += [each for release in self.releases for each in release.expressions]
+        values += [each for relation in relations for each in expressions_of(relation)]
+        used = {column for each in values for column in columns_in(each)}
+        scans = (each for each in relations if isinstance(each, Scan))
+        return {
+            (s.table, c.name) for s in scans for c in schema[s.table].columns if s.column(c) in used
+        }
 
     @property
     def sole_source(self) -> Noisy | None:

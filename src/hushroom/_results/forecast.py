@@ -8,6 +8,7 @@ from typing import Literal
 
 from hushroom._gate.accuracy import error_per_unit, expected_error, known_bound
 from hushroom._gate.distinct import CHOICE_SHARE
+from hushroom._gate.headcounts import Headcount
 from hushroom._gate.quantiles import most_digits
 from hushroom._gate.strategy import Strategy
 from hushroom._plan.query import Query
@@ -26,6 +27,7 @@ from hushroom._results.notes import INNER, PUBLIC, amount
 
 # The standard deviation of each kind of noise, where its 95% interval is ±1.
 _DEVIATIONS = {"laplace": math.sqrt(2) / math.log(20), "gaussian": 1 / 1.959964}
+_FEW_GROUPS = 20
 _EXAMPLES = (1, 4, 16)
 _PLACEHOLDER = Fraction(1)
 
@@ -76,6 +78,33 @@ def threshold(strategy: Strategy, kept: int | None = None) -> int:
         return strategy.min_cohort
     kept = kept or math.ceil(known_bound(strategy, cohort) or 1)
     return strategy.best_option(kept).threshold(cohort, kept, strategy.min_cohort)
+
+
+def on_withholding(strategy: Strategy, known: Headcount | None) -> list[str]:
+    """A warning, where counts that are already released say that few groups can be shown."""
+    release, needed = strategy.release, threshold(strategy)
+    if known is None or not release.final or needed <= 1:
+        return []
+    start = (
+        f"Warning: {known.table} has about {known.people:,} people at most (entry {known.entry})"
+    )
+    withheld = "likely to be wholly withheld, and would still be charged"
+    room, listed = known.people // needed, release.public_keys
+    if not room:
+        return [f"{start}, and an answer needs {needed:,}. It is {withheld}."]
+    if not release.keys or room >= (_FEW_GROUPS if listed is None else len(listed)):
+        return []
+    many = (
+        f"If there are more than {room:,}"
+        if listed is None
+        else f"These are {len(listed):,}, so if they are"
+    )
+    sized = "and they are " * (listed is None) + "of like size"
+    shared = "" if release.max_groups == 1 else " Groups that share their people fare better."
+    return [
+        f"{start}, which is enough for {room:,} separate group{'s' * (room > 1)} of {needed:,}. "
+        f"{many} {sized}, the answer is {withheld}.{shared}"
+    ]
 
 
 def statistics(strategy: Strategy) -> list[Statistic]:

@@ -1,5 +1,6 @@
 """What every use case needs: the workspace file, the ledger and the engine."""
 
+from functools import partial
 from pathlib import Path
 
 from hushroom._catalog.catalog import FILE_NAME, Catalog, Dataset, load_catalog
@@ -7,6 +8,8 @@ from hushroom._catalog.policy import fold_name
 from hushroom._engines.duckdb.database import Database
 from hushroom._errors import InputError
 from hushroom._intake.files import find_files
+from hushroom._intake.forgotten import Forgotten
+from hushroom._intake.store import Intake
 from hushroom._ledger.governance import Declared, synchronise
 from hushroom._ledger.ledger import Ledger
 from hushroom._ledger.standing import Standing
@@ -35,9 +38,10 @@ class Context:
         self.root = root
         self._loaded: tuple[object, Catalog] | None = None
         self.catalog()
-        self.state = _prepare_state(root)
+        self.state = prepare_state(root)
         self.database = Database(self.state / "scratch")
         self.ledger = Ledger(self.state)
+        self.intake = intake_for(self.state, self.database, self.ledger)
 
     def catalog(self) -> Catalog:
         """The workspace file as it is now, so that a stricter policy applies at once."""
@@ -71,11 +75,17 @@ class Context:
         with self.ledger.transaction() as log:
             return synchronise(log, declared)
 
+    def forgotten(self, account: str) -> Forgotten:
+        with self.ledger.transaction() as log:
+            item = log.shelf.get("forgotten", account)
+        return Forgotten(item.body["salt"], tuple(item.body["hashes"])) if item else Forgotten()
+
     def declared(self, dataset: Dataset) -> Declared:
         tables, private, public = {}, set[str](), set[str]()
         for name, settings in dataset.settings.tables.items():
             tables[name] = (
-                f"{_owner(dataset.ownership(name))} (path {fingerprint(settings.path)[:12]})"
+                f"{_owner(dataset.ownership(name))} (path "
+                f"{fingerprint(settings.path, settings.shape)[:12]})"
             )
             files = public if settings.public else private
             files.add(settings.path)
@@ -87,6 +97,10 @@ class Context:
             n: d.settings.policy for n, d in self.catalog().datasets.items() if n != dataset.name
         }
         return Declared(dataset.name, dataset.settings.policy, tables, private, public, others)
+
+
+def intake_for(state: Path, database: Database, ledger: Ledger) -> Intake:
+    return Intake(state / "tables", database, partial(ledger.lock, "intake"))
 
 
 def _owner(ownership: Ownership) -> str:
@@ -101,7 +115,7 @@ def _owner(ownership: Ownership) -> str:
             return "one row per person"
 
 
-def _prepare_state(root: Path) -> Path:
+def prepare_state(root: Path) -> Path:
     """The folder `.hushroom` holds private data, so only its owner may enter."""
     state = root / ".hushroom"
     try:

@@ -56,6 +56,7 @@ class Compiled:
         floor = tables.standing.policy.min_cohort
         query = compile_query(source, tables.schema, unit, tables.engine.select, floor, column)
         tables.require_approved(query.tables)
+        tables.require_clear(query)
         if by is None or query.partitions is None:
             return cls(tables, query, None)
         releases, confinement = confine(query.releases, tables.schema, by, query.partitions)
@@ -91,6 +92,13 @@ class Compiled:
             terms,
             self.confinement,
         )
+
+    def content(self, released: Sequence[Released], terms: Terms) -> Content:
+        tables, query = self.tables, self.query
+        notes = notes_on(query, released, tables.dataset.settings.unit, terms.min_cohort)
+        types = tuple(each.type for each in query.select.outputs)
+        found = rows.finish(query, released, tables.engine)
+        return Content(list(query.names), types, *found, notes)
 
 
 def ask(context: Context, request: Request, wishes: Wishes) -> Answer:
@@ -165,6 +173,8 @@ def explain(context: Context, request: Request, wishes: Wishes) -> Explanation:
                 "from them, and is charged next."
             )
         else:
+            for strategy, known in zip(strategies, ahead.headcounts, strict=True):
+                notes += forecast.on_withholding(strategy, known)
             notes += forecast.in_words(query, strategies, tables.dataset.settings.unit)
         with context.ledger.transaction() as log:
             log.append("explanation", request.text, dataset=request.dataset, who=request.who)
@@ -202,15 +212,8 @@ def _compile(context: Context, request: Request, wishes: Wishes) -> Compiled:
 
 
 def _answer(context: Context, request: Request, compiled: Compiled, terms: Terms) -> Answer:
-    tables, query = compiled.tables, compiled.query
-
-    def finish(released: Sequence[Released]) -> Content:
-        notes = notes_on(query, released, tables.dataset.settings.unit, terms.min_cohort)
-        types = tuple(each.type for each in query.select.outputs)
-        return Content(
-            list(query.names), types, *rows.finish(query, released, tables.engine), notes
-        )
-
-    gate = compiled.gate(context, request, terms)
-    content, outcome = gate.answer(lambda: tables.require(query.tables), finish)
+    gate, require = compiled.gate(context, request, terms), compiled.tables.require
+    content, outcome = gate.answer(
+        lambda: require(compiled.query.tables), lambda each: compiled.content(each, terms)
+    )
     return answer_of(content, outcome, replayed=outcome.entry["replay_of"] is not None)

@@ -2,40 +2,67 @@
 
 from collections.abc import Collection, Iterable
 from functools import partial
+from pathlib import Path
 
 from hushroom._catalog.catalog import Dataset
 from hushroom._catalog.schema import build_schema
+from hushroom._engines.duckdb import quoting
 from hushroom._engines.duckdb.engine import DuckDBEngine
-from hushroom._errors import Refused, suggest
+from hushroom._errors import InputError, Refused, suggest
 from hushroom._gate.partitions import Partitioning
+from hushroom._intake.conversion import Reading
 from hushroom._intake.files import find_files
 from hushroom._intake.pins import Pins
-from hushroom._intake.store import TableStore
+from hushroom._intake.store import Exclusion, TableStore
 from hushroom._ledger.standing import Standing
 from hushroom._plan.fingerprint import fingerprint
-from hushroom._plan.schema import ColumnSchema, KeyPath, PersonColumn, TableSchema
+from hushroom._plan.query import Query
+from hushroom._plan.schema import ColumnSchema, KeyPath, PersonColumn, Public, TableSchema
 from hushroom._workspace.context import Context
 
 # No table in a workspace file can have this name, which is not printable.
 _PINS = "partition\xa0pins"
 
 
+def unclear(table: str, column: str, reading: Reading) -> tuple[str, str]:
+    """Why a column cannot be read, and the setting that decides it. Neither quotes a cell."""
+    where = f"under the table {table} in hushroom.yaml."
+    if reading.needs == "date_order":
+        return (
+            f"{column} has dates like 03/04/2026, which may have the day or the month first",
+            f'the steward sets "date_order: dmy" or "date_order: mdy" {where}',
+        )
+    return (
+        f"{column} has numbers like 1,234 or 1.234, whose mark may be for decimals or thousands",
+        f'the steward sets decimal_mark to "." or "," {where}',
+    )
+
+
 class Tables:
-    def __init__(self, context: Context, dataset: Dataset, standing: Standing) -> None:
+    """For `practice`, no private file is opened, and nobody is in a partition."""
+
+    def __init__(
+        self, context: Context, dataset: Dataset, standing: Standing, practice: bool = False
+    ) -> None:
         self.dataset, self.standing = dataset, standing
         self._check_public_files(context.catalog().datasets.values())
-        settings = dataset.settings.tables
-        self.stores = {n: TableStore(dataset, n, context.state, context.database) for n in settings}
-        self.schema = dict(build_schema(dataset, {n: s.columns() for n, s in self.stores.items()}))
+        self._pin_folder = context.state / "partitions"
+        self._forgotten = context.forgotten(standing.governed.account)
+        self.stores = {
+            name: TableStore(dataset, name, context.intake, bool(self._forgotten.hashes))
+            for name in dataset.settings.tables
+        }
+        found = {name: each.columns(may_read=not practice) for name, each in self.stores.items()}
+        self.schema = dict(build_schema(dataset, found))
         self.partitioning: Partitioning | None = None
         self.pins: Pins | None = None
-        if standing.policy.partition_by is not None:
+        if standing.policy.partition_by is not None and not practice:
             self._partition(context, standing.policy.partition_by)
         self.engine = DuckDBEngine(context.database, self.schema, self.rows)
 
     def source(self, tables: Iterable[str]) -> str:
         """A name for these tables of these people, under which releases are stored."""
-        paths = {name: each.path for name, each in self.dataset.settings.tables.items()}
+        paths = {name: each.reading for name, each in self.dataset.settings.tables.items()}
         described = [(self.schema[name], paths.get(name)) for name in sorted(tables)]
         return fingerprint(self.standing.governed.account, described)
 
@@ -43,7 +70,23 @@ class Tables:
         if table == _PINS and self.pins and self.partitioning:
             used = [self.pins.person.name, self.pins.partition.name]
             return self.pins.rows(self.rows(self.partitioning.table, used))
-        return self.stores[table].rows(self.schema[table], columns)
+        return self.stores[table].rows(self.schema[table], columns, self._exclusion(table))
+
+    def public_rows(self, table: str) -> str:
+        if not isinstance(self.schema[table].ownership, Public):
+            raise Refused("only the gate may read a private table", code="not_private")
+        return self.rows(table, [each.name for each in self.schema[table].columns])
+
+    def pin_files(self) -> list[Path]:
+        """Those of earlier partitionings too."""
+        return sorted(self._pin_folder.glob(f"{self._pin_prefix}*.parquet"))
+
+    def require_clear(self, query: Query) -> None:
+        """Refuse a column that can be read in two ways, and so is not read at all."""
+        for table, column in sorted(query.columns(self.schema)):
+            reading = self.stores[table].readings(self.schema[table])[column]
+            if reading.needs:
+                raise InputError(*unclear(table, column, reading), code="ambiguous_file")
 
     def require(self, tables: Iterable[str]) -> None:
         """Find a missing or damaged file before the charge."""
@@ -71,6 +114,26 @@ class Tables:
                 path = table.ownership
                 table = self.schema[path.table] if isinstance(path, KeyPath) else None
 
+    @property
+    def _pin_prefix(self) -> str:
+        return fingerprint(self.standing.governed.account)[:12]
+
+    def _exclusion(self, table: str) -> Exclusion | None:
+        forgotten = self._forgotten
+        match self.schema[table].ownership if forgotten.hashes else None:
+            case PersonColumn(column):
+                return Exclusion(fingerprint(forgotten, column), column, forgotten.without)
+            case KeyPath(via, parent, key) as path if self.stores[table].is_copied:
+                # The parent no longer has their keys, so their rows are among those with no owner.
+                def owned(rows: str, cell: str) -> str:
+                    keys = f"SELECT {quoting.name(key)} AS key FROM ({self.rows(parent, [key])})"
+                    return f"FROM ({rows}) AS own SEMI JOIN ({keys}) AS k ON own.{cell} = k.key"
+
+                above = self._exclusion(parent)
+                version = self.stores[parent].version(self.schema[parent]), above and above.name
+                return Exclusion(fingerprint(forgotten, path, version), via, owned)
+        return None
+
     def _partition(self, context: Context, setting: str) -> None:
         options = {
             f"{table.name}.{column.name}": (table, person, column)
@@ -94,7 +157,7 @@ class Tables:
         kinds = [(each.name.lower(), each.type) for each in (person, column)]
         name = fingerprint(self.standing.governed.account, table.name.lower(), kinds)[:24]
         self.partitioning = Partitioning(name, table.name, column.name, _PINS)
-        path = context.state / "partitions" / f"{name}.parquet"
+        path = self._pin_folder / f"{self._pin_prefix}-{name}.parquet"
         self.pins = Pins(
             path, person, column, context.database, partial(context.ledger.lock, "pins")
         )

@@ -10,14 +10,15 @@ from hushroom._errors import InputError
 from hushroom._gate.request import Request
 from hushroom._ledger import charging, governance
 from hushroom._sql.parameters import Parameters
-from hushroom._workspace import planning, publishing, querying
+from hushroom._workspace import forgetting, planning, practising, publishing, querying
 from hushroom._workspace.answer import Answer
 from hushroom._workspace.auditing import AuditLog
 from hushroom._workspace.budget import Budget, budget_of
 from hushroom._workspace.context import Context, who
 from hushroom._workspace.explanation import Explanation
+from hushroom._workspace.forgetting import Erasure
 from hushroom._workspace.guard import guarded
-from hushroom._workspace.inspection import TableReport, inspect_tables
+from hushroom._workspace.inspection.report import TableReport, inspect_tables
 from hushroom._workspace.planning import Plan
 from hushroom._workspace.policies import PolicyRecord
 from hushroom._workspace.requests import logged
@@ -71,11 +72,10 @@ class Workspace:
         is never charged again. `parameters` is a list of values for `?`, or a dict of them
         for `$name`.
         """
-        if practice:
-            raise InputError("practice answers are not available", "leave out --practice.")
         request = _request(sql, analyst, fresh, request_id)
         wishes = Wishes(epsilon, preset, within, delta, noise, dialect, parameters)
-        return querying.ask(self._context, request, wishes)
+        ask = practising.ask_in_practice if practice else querying.ask
+        return ask(self._context, request, wishes)
 
     def explain(
         self,
@@ -168,6 +168,13 @@ class Workspace:
                 version = governance.synchronise(log, declared).account.data_version + 1
                 log.append("refresh", dataset=declared.name, who=who(by), data_version=version)
             return version
+
+    def forget(
+        self, identifier: str | int, dataset: str | None = None, *, by: str | None = None
+    ) -> Erasure:
+        """Erase a person from every copy that is held here, and keep them out of later loads."""
+        with guarded():
+            return forgetting.forget(self._context, dataset, identifier, who(by))
 
     def check(self) -> list[TableReport]:
         """Read every table, and report its types and the rows that are left out.

@@ -1,0 +1,140 @@
+"""Finds each new column's type, decimal mark and order of dates. They are then pinned."""
+
+import re
+from collections.abc import Mapping
+from dataclasses import dataclass, replace
+
+from hushroom._engines.duckdb import quoting
+from hushroom._engines.duckdb.database import Connection
+from hushroom._intake import dates, numbers
+from hushroom._intake.conversion import UNCLEAR, Reading, trimmed
+from hushroom._plan.types import BOOLEAN, DATE, INTEGER, NUMBER, TEXT, TIMESTAMP, Type
+
+_CODE_NAMES = re.compile(r"(?i)(^|[ _])(zip|post ?_?code|postal|plz|(tele)?phone|mobile)")
+_ID_NAMES = re.compile(r"(?i:(^|[ _])id|key)$|[a-z](ID|Id)$")
+_MOSTLY = 0.8
+_MARKS = {".": "point", ",": "comma"}
+_ORDERS = ("dmy", "mdy", "ymd")
+
+
+@dataclass(frozen=True)
+class Unknown:
+    """A column that has not been seen before, with what the steward has declared about it."""
+
+    name: str
+    reading: Reading
+    type: Type | None = None
+    mark: str | None = None
+    order: str | None = None
+
+
+@dataclass(frozen=True)
+class Detected:
+    """`nearly` is the type that a text column would have, but for a few values."""
+
+    reading: Reading
+    nearly: Type | None = None
+
+
+_Counts = Mapping[str, int]
+
+
+def detect(
+    connection: Connection, rows: str, columns: Mapping[str, Unknown], delimiter: str
+) -> dict[str, Detected]:
+    """`columns` is keyed by the names in `rows`."""
+    counts = _count(connection, rows, columns)
+    evidence = {_own_mark(each) for each in counts.values() if _fitting(each) == each["filled"]}
+    evidence -= {None, UNCLEAR}
+    # A comma cannot have been meant as the decimal mark of a file that commas divide.
+    usual = evidence.pop() if len(evidence) == 1 else "." if delimiter == "," else None
+    return {name: _decide(columns[name], counts[name], usual, delimiter) for name in columns}
+
+
+def _count(connection: Connection, rows: str, columns: Mapping[str, Unknown]) -> dict[str, _Counts]:
+    missing = {each for column in columns.values() for each in column.reading.missing}
+    blank = Reading(NUMBER, missing=tuple(sorted(missing))).is_missing("cell")
+    tests = {"filled": "true", "code": numbers.is_code("cell", INTEGER)}
+    tests["long"] = numbers.is_code("cell", NUMBER)
+    tests["boolean"] = "lower(cell) IN ('true', 'false')"
+    for name in _MARKS.values():
+        tests[name] = f"isfinite(TRY_CAST({name} AS DOUBLE))"
+        tests[f"whole {name}"] = rf"regexp_full_match({name}, '[-+]?\d+')"
+        tests[f"zeros {name}"] = rf"regexp_full_match({name}, '[-+]?\d+(\.0*)?')"
+    tests["marks agree"] = "point = comma"
+    tests["has point"] = "contains(cell, '.')"
+    tests |= {order: f"{order} IS NOT NULL" for order in _ORDERS}
+    tests |= {"plain date": "any_order IS NOT NULL", "orders agree": "dmy = mdy"}
+    tests |= {"time": "contains(cell, ':')", "dotted": r"regexp_matches(cell, '^\d\d?\.')"}
+    sums = ", ".join(f"coalesce(sum(n) FILTER (WHERE {each}), 0)" for each in tests.values())
+    signs = f"count(DISTINCT nullif(regexp_extract(cell, {quoting.text(numbers.CURRENCY)}), ''))"
+    readings = [f"{numbers.plain_number('cell', mark)} AS {name}" for mark, name in _MARKS.items()]
+    readings += [f"{dates.moment('cell', o)} AS {o or 'any_order'}" for o in (*_ORDERS, None)]
+    cells = (
+        f"SELECT unnest({list(columns)}) AS name, "
+        f"unnest([{', '.join(columns)}]) AS raw FROM ({rows})"
+    )
+    found = connection.execute(
+        f"WITH cells AS (SELECT name, {trimmed('raw')} AS cell, count(*) AS n "
+        f"FROM ({cells}) GROUP BY name, raw)"
+        f" SELECT name, {sums}, {signs}"
+        f" FROM (SELECT *, {', '.join(readings)} FROM cells WHERE NOT {blank}) GROUP BY name"
+    ).fetchall()
+    names = [*tests, "currencies"]
+    counted = {row[0]: dict(zip(names, row[1:], strict=True)) for row in found}
+    return {name: counted.get(name, dict.fromkeys(names, 0)) for name in columns}
+
+
+def _fitting(counts: _Counts) -> int:
+    return max(counts["point"], counts["comma"])
+
+
+def _own_mark(counts: _Counts) -> str | None:
+    """None where it makes no difference."""
+    if counts["point"] != counts["comma"]:
+        return "." if counts["point"] > counts["comma"] else ","
+    return None if counts["marks agree"] == counts["point"] else UNCLEAR
+
+
+def _mark(column: Unknown, counts: _Counts, usual: str | None, delimiter: str) -> str:
+    own = _own_mark(counts)
+    if column.mark or own in _MARKS:
+        return column.mark or str(own)
+    if own is None:
+        return usual or ("," if delimiter == ";" else ".")
+    return usual or ("." if counts["has point"] and delimiter != ";" else UNCLEAR)
+
+
+def _order(counts: _Counts) -> str | None:
+    best = max(counts[each] for each in _ORDERS)
+    if best == counts["plain date"]:
+        return None
+    if counts["dmy"] == counts["mdy"] == best:
+        # Nobody who puts the month first writes dates with dots.
+        clear = counts["dotted"] >= best - counts["plain date"]
+        return "dmy" if clear else UNCLEAR
+    return next(each for each in _ORDERS if counts[each] == best)
+
+
+def _decide(column: Unknown, counts: _Counts, usual: str | None, delimiter: str) -> Detected:
+    mark, order = _mark(column, counts, usual, delimiter), column.order or _order(counts)
+    reading = replace(column.reading, mark=mark, order=order)
+    if column.type is not None:
+        return Detected(replace(reading, type=column.type))
+    name, filled = _MARKS.get(mark, "point"), counts["filled"]
+    keyed = reading.identifier or _ID_NAMES.search(column.name)
+    whole = counts[f"{'zeros' if keyed else 'whole'} {name}"] * (mark != UNCLEAR)
+    numeric = counts["currencies"] <= 1 and not _CODE_NAMES.search(column.name)
+    fits = {
+        INTEGER: whole * (numeric and not counts["code"]),
+        NUMBER: counts[name] * (numeric and not counts["long"]),
+        BOOLEAN: counts["boolean"],
+        TIMESTAMP if counts["time"] else DATE: counts[order if order in _ORDERS else "dmy"],
+    }
+    if reading.identifier:
+        fits = {INTEGER: fits[INTEGER]}
+    best = max(fits, key=fits.__getitem__)
+    if filled and fits[best] == filled:
+        return Detected(replace(reading, type=best))
+    nearly = best if filled and fits[best] >= _MOSTLY * filled and not reading.identifier else None
+    return Detected(replace(reading, type=TEXT), nearly)

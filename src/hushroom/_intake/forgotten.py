@@ -1,0 +1,36 @@
+"""The people who asked to be forgotten, as salted hashes of their identifiers."""
+
+import hashlib
+import secrets
+from collections.abc import Iterable
+from dataclasses import dataclass, field
+
+from hushroom._engines.duckdb import quoting
+from hushroom._plan.types import TEXT
+
+
+@dataclass(frozen=True)
+class Forgotten:
+    salt: str = field(default_factory=lambda: secrets.token_hex(16))
+    hashes: tuple[str, ...] = ()
+
+    def including(self, identifiers: Iterable[str]) -> "Forgotten":
+        new = (hashlib.sha256((self.salt + each).encode()).hexdigest() for each in identifiers)
+        return Forgotten(self.salt, tuple(sorted({*self.hashes, *new})))
+
+    def among(self, rows: str, column: str) -> str:
+        """A query for the values of `column` that name one of them."""
+        people = f"SELECT DISTINCT {column} AS person FROM ({rows})"
+        digest = f"sha256({quoting.text(self.salt)} || CAST(person AS VARCHAR))"
+        listed = f"SELECT {quoting.column_of(self.hashes, TEXT)}"
+        return f"SELECT person FROM ({people}) WHERE {digest} IN ({listed})"
+
+    def without(self, rows: str, column: str) -> str:
+        """A query for everyone else's rows."""
+        if not self.hashes:
+            return rows
+        gone = self.among(rows, column)
+        return (
+            f"SELECT * FROM ({rows}) AS own ANTI JOIN ({gone}) AS gone ON "
+            f"own.{column} = gone.person"
+        )

@@ -1,0 +1,77 @@
+"""Reads a sheet of an xlsx workbook as rows of text."""
+
+import datetime as dt
+import re
+import warnings
+import zipfile
+from collections.abc import Iterator
+from contextlib import contextmanager
+from pathlib import Path
+from typing import Any
+
+from hushroom._errors import Error, suggest
+from hushroom._intake.text import bad_file
+
+MAX_UNPACKED = 2 * 2**30
+
+
+@contextmanager
+def _workbook(path: Path) -> Iterator[Any]:
+    import openpyxl  # It takes a quarter of a second to import.
+
+    try:
+        with path.open("rb") as file, warnings.catch_warnings(action="ignore"):
+            with zipfile.ZipFile(file) as archive:
+                if sum(each.file_size for each in archive.infolist()) > MAX_UNPACKED:
+                    raise bad_file(path, "unpacks to over 2 GB", "save it as CSV or Parquet.")
+            yield openpyxl.load_workbook(file, read_only=True, data_only=True, keep_links=False)
+        return
+    except (Error, OSError, MemoryError):
+        raise
+    except Exception:  # openpyxl lets many kinds through, and any of them can quote a cell.
+        pass
+    hint = "save it again as xlsx, CSV or Parquet. A zip archive must be unpacked first."
+    raise bad_file(path, "is not a readable xlsx workbook", hint) from None
+
+
+def sheet_names(path: Path) -> list[str]:
+    """The visible sheets that hold a table, or else those that hold anything."""
+    with _workbook(path) as book:
+        sizes = {
+            sheet.title: max(
+                (sum(map(bool, row)) for _, row in zip(range(100), _rows(sheet), strict=False)),
+                default=0,
+            )
+            for sheet in book.worksheets
+            if sheet.sheet_state == "visible"
+        }
+    return [n for n, size in sizes.items() if size > 1] or [n for n, size in sizes.items() if size]
+
+
+@contextmanager
+def open_sheet(path: Path, name: str) -> Iterator[Iterator[list[str]]]:
+    with _workbook(path) as book:
+        sheets = {each.title.lower(): each for each in book.worksheets}
+        if name.lower() not in sheets:
+            raise bad_file(path, f"has no sheet {name}", suggest(name, book.sheetnames, "sheets"))
+        yield _rows(sheets[name.lower()])
+
+
+def _rows(sheet: Any) -> Iterator[list[str]]:
+    sheet.reset_dimensions()  # Some programs record the wrong size.
+    return ([_text(cell) for cell in row] for row in sheet.iter_rows())
+
+
+def _text(cell: Any) -> str:
+    value = cell.value
+    if value is None or cell.data_type == "e":
+        return ""
+    if isinstance(value, dt.datetime):
+        shows_time = re.search("(?i)h", re.sub(r'"[^"]*"|\[[^]]*]', "", cell.number_format or ""))
+        return str(value) if shows_time or value.time() != dt.time() else str(value.date())
+    if isinstance(value, float) and value.is_integer() and abs(value) < 1e16:
+        value = int(value)
+    if type(value) is int and re.fullmatch("0{2,}", cell.number_format or ""):
+        # A postcode that is stored as a number keeps its zeros in its format.
+        return str(value).zfill(len(cell.number_format))
+    return str(value)

@@ -1,0 +1,113 @@
+"""Columns that are misread, miss their declarations, or name people outright."""
+
+import re
+
+from hushroom._engines.duckdb import quoting
+from hushroom._intake.conversion import Reading
+from hushroom._plan.schema import ColumnSchema, Public
+from hushroom._plan.types import TEXT
+from hushroom._workspace.inspection.probe import Probe
+from hushroom._workspace.tables import unclear
+
+_FIGURES = r"\W{0,2}\d[\d ,./:-]*\W{0,2}"
+_MARKS = ("NA", "-", "--", ".", "None", "none")
+_TELLING_NAMES = re.compile(
+    r"(?i)(^|[ _])(((first|last|full|given|family|sur|fore|user|customer|patient)[ _]?name)"
+    r"|e[-_]?mail|(tele)?phone|mobile|address|street|ssn|nino|nhs[ _]?(no|number)|passport"
+    r"|iban|card[ _]?(no|number)|ip)($|[ _])"
+)
+_TELLING_VALUES = {
+    "email addresses": r"[^@\s]+@[^@\s]+\.\w+",
+    "phone numbers": r"\+\d[\d ()-]{7,17}|\(?0?\d{2,4}\)?[ -]\d{3,4}[ -]\d{4}|0\d{4} ?\d{6}",
+    "social security numbers": r"\d{3}-\d\d-\d{4}",
+    "card numbers": r"[3-6]\d{3}([ -]?\d{4}){3}",
+    "bank accounts": r"[A-Z]{2}\d\d ?[A-Z\d ]{12,36}",
+    "IP addresses": r"\d{1,3}(\.\d{1,3}){3}",
+}
+
+
+def on_columns(probe: Probe, problems: list[str]) -> list[str]:
+    """`problems` has what the load has reported already."""
+    settings = probe.tables.dataset.settings.tables[probe.name]
+    readings = probe.tables.stores[probe.name].readings(probe.table)
+    typed = {name.lower() for name, each in settings.columns.items() if each.type}
+    warnings, counts = [], dict[str, str]()
+    for column in probe.table.columns:
+        reading = readings[column.name]
+        if reading.needs:
+            warnings.append(
+                "{}, so no query can use it. To decide, {}".format(
+                    *unclear(probe.name, column.name, reading)
+                )
+            )
+        counts |= _on_declarations(column)
+        told = any(each.startswith(f"{column.name} is read as text") for each in problems)
+        if column.type == TEXT and not (told or reading.identifier or column.values):
+            counts |= _on_text(
+                column, reading, column.name.lower() in typed, settings.missing is None
+            )
+    return warnings + probe.counted(counts)
+
+
+def _on_declarations(column: ColumnSchema) -> dict[str, str]:
+    cell, counts = quoting.name(column.name), {}
+    if listed := [quoting.constant(v, column.type) for v in column.values or () if v is not None]:
+        about = f"Rows whose {column.name} is not among its declared values"
+        counts[about] = f"count_if({cell} NOT IN ({', '.join(listed)}))"
+    if column.range:
+        low, high = (quoting.constant(end, column.type) for end in column.range)
+        about = f"Values of {column.name} outside its range"
+        counts[about] = f"count_if({cell} NOT BETWEEN {low} AND {high})"
+    return counts
+
+
+def _on_text(column: ColumnSchema, reading: Reading, typed: bool, unsaid: bool) -> dict[str, str]:
+    cell, counts = quoting.name(column.name), {}
+    figures = f"count_if(regexp_full_match({cell}, {quoting.text(_FIGURES)}))"
+    marks = f"count_if({cell} IN ({', '.join(map(quoting.text, _MARKS))}))"
+    codes = f"count_if(regexp_full_match({cell}, '[0+][\\d ]+|\\d{{16,}}'))"
+    if not typed:
+        about = (
+            f'{column.name} is read as text. Declare its "type" if it is not a code. '
+            "Values that look like numbers or dates"
+        )
+        mostly = f"{figures} > 0.8 * (count({cell}) - {marks}) AND {codes} = 0"
+        counts[about] = f"CASE WHEN {mostly} THEN {figures} END"
+    if unsaid and "NA" not in reading.missing:
+        about = (
+            f"NA in {column.name} is kept as text, since it may be Namibia. "
+            'If it means no value, list it in the table\'s "missing". Rows'
+        )
+        counts[about] = f"count_if({cell} = 'NA')"
+    return counts
+
+
+def direct_identifiers(probe: Probe) -> list[str]:
+    """By their names, and by what a sample of their values looks like."""
+    columns = [each for each in probe.table.columns if each.type.kind in ("text", "integer")]
+    found = {each.name: "its name" for each in columns if _TELLING_NAMES.search(each.name)}
+    tests = [(each.name, *kind) for each in columns for kind in _TELLING_VALUES.items()]
+    shares = [
+        (
+            f"avg(regexp_full_match(CAST({quoting.name(name)} AS VARCHAR), "
+            f"{quoting.text(pattern)})::INTEGER)"
+        )
+        for name, _, pattern in tests
+    ]
+    sample = (
+        probe.one(f"SELECT {', '.join(shares)} FROM (FROM ({probe.rows()}) LIMIT 2000)")
+        if tests
+        else ()
+    )
+    found |= {
+        name: f"its {kind}"
+        for (name, kind, _), share in zip(tests, sample, strict=True)
+        if (share or 0) > 0.3
+    }
+    advice = "Leave it out of the file unless queries need it."
+    if isinstance(probe.table.ownership, Public):
+        advice = "This table is public, so any analyst can list them all."
+    return [
+        f"{name} may identify people directly, going by {why}. {advice}"
+        for name, why in found.items()
+    ]

@@ -1,0 +1,57 @@
+"""Puts together what the steward needs to know about each table."""
+
+from dataclasses import asdict, dataclass
+from typing import Any
+
+from hushroom._engines.duckdb.database import Database
+from hushroom._plan.schema import Public
+from hushroom._workspace.inspection import columns, people
+from hushroom._workspace.inspection.people import Contribution
+from hushroom._workspace.inspection.probe import Probe
+from hushroom._workspace.tables import Tables
+
+
+@dataclass(frozen=True)
+class TableReport:
+    """Exact figures about private data. They are for the steward, and not for release.
+
+    `warnings` has what may need mending, and `notes` what to expect of answers.
+    """
+
+    dataset: str
+    table: str
+    rows: int
+    columns: dict[str, str]
+    warnings: list[str]
+    notes: list[str]
+    contribution: Contribution | None
+
+    def to_dict(self) -> dict[str, Any]:
+        """The report as JSON values."""
+        return asdict(self)
+
+
+def inspect_tables(tables: Tables, database: Database) -> list[TableReport]:
+    reports = [_inspect(Probe(tables, database, name)) for name in tables.stores]
+    private = [(each.contribution.people, each) for each in reports if each.contribution]
+    if private:
+        count, largest = max(private, key=lambda each: each[0])
+        largest.notes.extend(people.on_floor(count, tables.standing.policy))
+    return reports
+
+
+def _inspect(probe: Probe) -> TableReport:
+    # Hashing every cell finds a damaged file now, and not after a query has been charged.
+    rows, _ = probe.one(f"SELECT count(*), bit_xor(hash(*COLUMNS(*))) FROM ({probe.rows()})")
+    store, found, notes = probe.tables.stores[probe.name], None, []
+    problems = store.problems()
+    warnings = [*problems, *people.on_owners(probe), *columns.on_columns(probe, problems)]
+    if not isinstance(probe.table.ownership, Public):
+        found = people.contribution(probe)
+        warnings += people.on_bounds(probe, found)
+        notes += people.on_evenness(probe, found)
+    if not store.headed and not probe.tables.dataset.settings.tables[probe.name].names:
+        notes.append('The file has no header. Name its columns with the table\'s "names".')
+    warnings += columns.direct_identifiers(probe)
+    types = {each.name: str(each.type) for each in probe.table.columns}
+    return TableReport(probe.tables.dataset.name, probe.name, rows, types, warnings, notes, found)

@@ -1,0 +1,1 @@
+"""Writes a first workspace file for a steward's own files."""

@@ -1,0 +1,172 @@
+"""From a list of files to a workspace that is ready to query."""
+
+import glob
+import os
+import shutil
+from collections.abc import Sequence
+from contextlib import closing
+from dataclasses import asdict, dataclass
+from pathlib import Path
+from typing import Any
+
+from pydantic import ValidationError
+
+from hushroom._catalog.catalog import FILE_NAME
+from hushroom._catalog.policy import checked_name
+from hushroom._catalog.settings import FileSettings
+from hushroom._engines.duckdb.database import Database
+from hushroom._errors import InputError, suggest
+from hushroom._intake.sheets import sheet_names
+from hushroom._ledger.ledger import Ledger
+from hushroom._plan.schema import EachRow, PersonColumn, Public
+from hushroom._workspace.context import intake_for, prepare_state
+from hushroom._workspace.guard import guarded
+from hushroom._workspace.inspection.report import TableReport
+from hushroom._workspace.starting import guesses
+from hushroom._workspace.starting.drafting import Draft, workspace_text
+from hushroom._workspace.starting.surveying import Survey
+from hushroom._workspace.workspace import Workspace
+
+PathLike = str | os.PathLike[str]
+MAX_TABLES = 200
+
+
+@dataclass(frozen=True)
+class Setup:
+    """`tables` is what `check` reports. `left_out` names the tables whose owner is not known."""
+
+    file: str
+    dataset: str
+    tables: list[TableReport]
+    left_out: list[str]
+
+    def to_dict(self) -> dict[str, Any]:
+        """The setup as JSON values."""
+        return asdict(self)
+
+
+def init(
+    files: PathLike | Sequence[PathLike],
+    *,
+    person: str | Sequence[str] = (),
+    folder: PathLike = ".",
+    public: Sequence[PathLike] = (),
+    one_row_per_person: bool = False,
+    names: Sequence[str] | None = None,
+    date_order: str | None = None,
+    decimal_mark: str | None = None,
+) -> Setup:
+    """Write `hushroom.yaml` in `folder`, with a table for each of `files` and of `public`.
+
+    `person` names the person column, or several, or one for a table as TABLE.COLUMN. With
+    `one_row_per_person`, a file that has no such column and no key path has a person a row.
+    """
+    root, wanted = (
+        Path(folder).expanduser().resolve(),
+        [person] if isinstance(person, str) else list(person),
+    )
+    given = {"names": names and list(names), "date_order": date_order, "decimal_mark": decimal_mark}
+    with guarded():
+        if any((root / each).exists() for each in (FILE_NAME, "hushroom.yml")):
+            raise _exists(root)
+        listed = [files] if isinstance(files, str | os.PathLike) else list(files)
+        tables = _tables(root, listed, public, {k: v for k, v in given.items() if v})
+        dataset, text = _dataset_name(root), ""
+        root.mkdir(parents=True, exist_ok=True)
+        new_state = not (root / ".hushroom").exists()
+        try:
+            text = _survey(root, dataset, tables, wanted, one_row_per_person)
+        finally:
+            if new_state and not text:
+                shutil.rmtree(root / ".hushroom", ignore_errors=True)
+        try:
+            with (root / FILE_NAME).open("x", encoding="utf-8") as file:
+                file.write(text)
+        except FileExistsError:
+            raise _exists(root) from None
+    with Workspace(root) as workspace:
+        left_out = [each.name for each in tables if each.ownership is None]
+        return Setup(str(root / FILE_NAME), dataset, workspace.check(), left_out)
+
+
+def _exists(root: Path) -> InputError:
+    hint = "edit it, or move it away first, or name another folder with -C."
+    return InputError(f"{root} already has a workspace file", hint, code="exists")
+
+
+def _dataset_name(root: Path) -> str:
+    try:
+        return checked_name(root.name)
+    except ValueError:
+        return "data"
+
+
+def _tables(
+    root: Path, files: Sequence[PathLike], public: Sequence[PathLike], options: dict[str, Any]
+) -> list[Draft]:
+    open_to_all = [_locate(root, each) for each in public]
+    paths = list(dict.fromkeys([*(_locate(root, each) for each in files), *open_to_all]))
+    if not 0 < len(paths) <= MAX_TABLES:
+        hint = "put a pattern in quotes to make one table of many files, as in 'orders-*.csv'."
+        raise InputError(f"give from 1 to {MAX_TABLES} files", hint)
+    try:
+        FileSettings.model_validate({"path": ".", **options})
+    except ValidationError as error:
+        problem = error.errors()[0]
+        raise InputError(f"{problem['loc'][0]} cannot be used", f"{problem['msg']}.") from None
+    tables: list[Draft] = []
+    for path in paths:
+        is_book = path.is_file() and path.suffix.lower() in (".xlsx", ".xlsm")
+        sheets = sheet_names(path) if is_book else []
+        relative = path.relative_to(root) if path.is_relative_to(root) else path
+        for sheet in sheets or [""]:
+            name = guesses.table_name(
+                sheet.replace("/", " ") if sheets[1:] else str(path), [t.name for t in tables]
+            )
+            settings = {
+                "path": relative.as_posix(),
+                **({"sheet": sheet} if sheets[1:] else {}),
+                **options,
+            }
+            tables.append(Draft(name, settings, Public() if path in open_to_all else None))
+    return tables
+
+
+def _locate(root: Path, written: PathLike) -> Path:
+    """Relative to where the command is run, or else to the workspace's folder."""
+    path = Path(written).expanduser()
+    for base in (Path.cwd(), root):
+        if (base / path).is_dir():
+            raise InputError(f"{path} is a folder", f"name its files, as in {path / '*.csv'}.")
+        if (base / path).is_file() or glob.glob(str(path), root_dir=base, recursive=True):  # noqa: PTH207
+            return Path(os.path.normpath(base / path))
+    raise InputError(f"there is no file {path}", "check its name and folder.", code="bad_file")
+
+
+def _survey(
+    root: Path, dataset: str, tables: list[Draft], wanted: list[str], each_row: bool
+) -> str:
+    state = prepare_state(root)
+    with closing(Database(state / "scratch")) as database:
+        survey = Survey(root, dataset, tables, intake_for(state, database, Ledger(state)))
+        survey.find_people(wanted)
+        people = [t.ownership.column for t in tables if isinstance(t.ownership, PersonColumn)]
+        if not people and (wanted or not each_row):
+            raise _nobody(wanted, [c for columns in survey.columns.values() for c in columns])
+        survey.read()
+        survey.find_key_paths()
+        for table in tables:
+            table.ownership = table.ownership or (EachRow() if each_row else None)
+        survey.discard_unused()
+    return workspace_text(dataset, guesses.unit_for(next(iter(people), None)), tables)
+
+
+def _nobody(wanted: list[str], columns: list[str]) -> InputError:
+    if wanted:
+        hint = suggest(wanted[0], dict.fromkeys(columns), "columns")
+        return InputError(f"no file has a column {wanted[0]}", hint, code="bad_file")
+    likely = next((each for each in columns if guesses.looks_like_key(each)), "COLUMN")
+    return InputError(
+        "nothing says who each row is about",
+        f"name the column, as in --person {likely}; or add --one-row-per-person.",
+    )
