@@ -50,6 +50,7 @@ class Clauses:
         self.outputs: list[Output] = []
         self.keys: dict[Expression, exp.Expr] = {}
         self.sets: _Sets | None = None
+        self._key_names: dict[Expression, set[str]] = {}
         for item in items:
             self._bind_output(item)
         self.where = deferred.binder("WHERE").condition(where.this) if where else TRUE
@@ -126,6 +127,10 @@ class Clauses:
         for key, node in self.keys.items():
             if sets[1:] and isinstance(key, Constant):
                 raise self._source.unsupported(node, "a constant in a grouping set", "remove it.")
+            if sets[1:] and len(self._key_names.get(key, ())) > 1:
+                # Engines differ on whether leaving out one of them leaves out the other.
+                what = "one key under two names in grouping sets"
+                raise self._source.unsupported(node, what, "use the same name throughout.")
         return sets
 
     def _is_plain(self, value: Expression) -> bool:
@@ -152,6 +157,9 @@ class Clauses:
             return tuple(key for each in node.expressions for key in self._keys_in(each))
         binder, position = self._deferred.binder("GROUP BY"), self._position(node)
         value = binder.bind(node) if position is None else binder.admit(self.values[position], node)
+        if position is not None or isinstance(node, exp.Column):
+            name = node.name if position is None else self.outputs[position].name
+            self._key_names.setdefault(value, set()).add(name.lower())
         return (self._key(node, value),)
 
     def _key(self, node: exp.Expr, value: Expression) -> Expression:
