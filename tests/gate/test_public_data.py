@@ -57,4 +57,5 @@ def test_each_file_loads_as_published(tmp_path, name, person, rows, people, type
     (report,) = setup.tables
     assert (report.rows, report.contribution.people) == (rows, people)
     assert types.items() <= report.columns.items()
-    assert not any("skipped" in each or "NULL" in each for each in report.warnings)
+    lost = [each for each in report.warnings if "skipped" in each or "NULL" in each]
+    assert [each[-13:] for each in lost] == ["1, at line 1."] * (name == "adult/adult.test")

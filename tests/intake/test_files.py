@@ -145,8 +145,8 @@ def test_steward_and_analyst_both_hear_of_figures_that_were_read_as_text(tmp_pat
 def test_a_file_that_loses_its_header_shows_no_cell(tmp_path):
     workspace = open_files(tmp_path, {"t.csv": "pid,name\nu1,Ada\n"})
     workspace.check()
-    (tmp_path / "t.csv").write_text("u1,Ada\nu2,Bo\n")
-    with pytest.raises(hushroom.InputError, match="no line with the table's column") as raised:
+    (tmp_path / "t.csv").write_text("u1,Ada\npid,Ada\n")
+    with pytest.raises(hushroom.InputError, match="no line with all of") as raised:
         workspace.query("SELECT COUNT(*) FROM t")
     assert "Ada" not in str(raised.value)
 
@@ -158,3 +158,34 @@ def test_a_later_json_key_adds_no_column_and_the_steward_is_told(tmp_path):
     (report,) = workspace.check()
     assert (report.rows, list(report.columns)) == (1, ["pid", "x"])
     assert [each[-10:] for each in report.warnings] == ["at line 1.", "at line 2."]
+
+
+@pytest.mark.parametrize(
+    ("first", "later", "settings"),
+    [
+        ("ID,Say\n1,a\n", "ID,Say\n1,a\n2,a\n7,note\n", {"names": ["pid", "note"]}),
+        (",pid,note\n0,1,a\n", ",pid,note\n0,1,a\n1,2,a\n2,7,my column0 pid note x\n", {}),
+        ('{"pid": 1, "x": "a"}\n', '{"pid": 7, "x": "a\\r\\nb"}\n{"pid": 1}\n{"pid": 2}\n', {}),
+        ("a1,5\n", "PAR1,5\na1,5\na2,5\n", {"header": False, "names": ["pid", "x"]}),
+        ("pid,x\n1,5\n", "\ufeffpid,x\n1,5\n\ufeffpid,x\n\ufeff2,5\n3,5\n", {}),
+    ],
+    ids=["a cell like a name", "a cell like the header", "line ends", "magic bytes", "marks"],
+)  # fmt: skip
+def test_no_later_row_changes_how_the_file_is_read(tmp_path, first, later, settings):
+    workspace = open_files(tmp_path, {"t.txt": first}, **settings)
+    columns = workspace.check()[0].columns
+    (tmp_path / "t.txt").write_text(later, encoding="utf-8")
+    assert exact(workspace, "SELECT COUNT(*) FROM t") == [(3,)]
+    assert workspace.check()[0].columns == columns
+
+
+def test_a_new_column_is_taken_at_once_and_a_dropped_one_by_the_steward(tmp_path):
+    workspace = open_files(tmp_path, {"t.csv": "pid,a,b\n1,2,3\n"})
+    workspace.check()
+    (tmp_path / "t.csv").write_text("b;c;a;pid\n1;2;3;4\n")
+    assert exact(workspace, "SELECT SUM(c) FROM t") == [(2,)]
+    (tmp_path / "t.csv").write_text("pid,a,c\n1,2,5\n")
+    with pytest.raises(hushroom.InputError, match="hushroom check"):
+        workspace.query("SELECT SUM(c) FROM t")
+    assert list(workspace.check()[0].columns) == ["pid", "a", "c"]
+    assert exact(workspace, "SELECT SUM(c) FROM t") == [(5,)]

@@ -11,6 +11,7 @@ import openpyxl
 import pytest
 
 import hushroom
+from hushroom._intake import loading
 from hushroom._workspace.tables import Tables
 from tests.support import exact, open_files
 
@@ -140,11 +141,37 @@ def test_an_ambiguous_column_is_refused_until_its_setting_decides(
         assert decided.query(f"SELECT {sql} FROM t", epsilon=1e15).rows == [(answer,)]
 
 
-def test_a_late_row_settles_the_order_of_dates(tmp_path):
-    text = "pid,x\n" + "1,03/04/2026\n" * 110_000 + "2,04/13/2026\n"
-    assert exact(open_files(tmp_path, {"t.csv": text}), "SELECT SUM(month(x)) FROM t") == [
-        (330_004,)
-    ]
+def test_late_rows_decide_as_early_ones_would(tmp_path, monkeypatch):
+    monkeypatch.setattr(loading, "_SAMPLE_CELLS", 0)
+    text = (
+        "pid;day;empty;price;unclear\n"
+        + "1;03/04/2026;;$5;5\n" * 1100
+        + "2;04/13/2026;12,5;€5;1.500\n"
+    )
+    workspace = open_files(tmp_path, {"t.csv": text})
+    assert exact(workspace, "SELECT SUM(month(day)), SUM(empty) FROM t") == [(3304, 12.5)]
+    (report,) = workspace.check()
+    assert report.columns["price"] == "text"
+    assert any(each.startswith("unclear has numbers like") for each in report.warnings)
+
+
+def test_a_number_that_is_stored_as_one_keeps_its_point(tmp_path):
+    text = '{"pid": 1, "kg": 1.234, "typed": "38,5"}\n'
+    assert read(open_files(tmp_path, {"t.jsonl": text}, decimal_mark=","))[2] == [(1, 1.234, 38.5)]
+
+
+@pytest.mark.parametrize(("first", "kind"), [("5", int), ("a5", str)])
+def test_a_person_is_one_person_in_every_later_spelling(tmp_path, first, kind):
+    workspace = open_files(tmp_path, {"t.csv": f"pid;x\n{first};1\n"})
+    read(workspace)
+    spellings = ["17000", "17.000", "17,000", "17000.0", "17000,0", '="17000"', "'17000"]
+    (tmp_path / "t.csv").write_text("pid;x\n" + "".join(f"{each};1\n" for each in spellings))
+    assert {row[0] for row in read(workspace)[2]} == {kind(17000)}
+
+
+def test_a_year_in_the_first_row_does_not_make_it_a_header(tmp_path):
+    files = {"t.csv": "Ada,1984,flu\nBo,1990,cold\n"}
+    assert len(read(open_files(tmp_path, files, person="column0"))[2]) == 2
 
 
 def test_what_only_looks_like_a_number_or_a_date_stays_text(tmp_path):

@@ -154,3 +154,14 @@ def test_a_terminal_gets_a_progress_bar(tmp_path, monkeypatch, capsys):
     monkeypatch.setenv("TERM", "xterm")
     open_files(tmp_path, {"t.csv": "pid\n1\n"}).check()
     assert "Reading t" in capsys.readouterr().err
+
+
+def test_practice_borrows_nothing_from_a_table_that_waits_to_become_public(tmp_path):
+    for name in "ab":
+        (tmp_path / f"{name}.csv").write_text("pid,name\n1,Secret\n")
+    tables = {name: {"path": f"{name}.csv", "person": "pid"} for name in "ab"}
+    hushroom.open(write_settings(tmp_path, tables, {"officer": "olga"})).check()
+    tables["b"] = {"path": "b.csv", "public": True}
+    workspace = hushroom.open(write_settings(tmp_path, tables, {"officer": "olga"}))
+    rows = exact(workspace, "SELECT name FROM a GROUP BY 1", practice=True)
+    assert rows == [(f"fake {n}",) for n in (1, 2, 3, 4)]

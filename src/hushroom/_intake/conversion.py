@@ -33,7 +33,8 @@ class Reading:
     """How one column's text is read.
 
     `mark` is the decimal mark, and `order` that of day, month and year. Either may be UNCLEAR.
-    `missing` has the steward's marks for no value, or else the usual ones.
+    `missing` has the steward's marks for no value, or else the usual ones. A `native` file
+    stores numbers as such.
     """
 
     type: Type
@@ -41,6 +42,7 @@ class Reading:
     order: str | None = None
     identifier: bool = False
     missing: tuple[str, ...] = MISSING_IN_TEXT
+    native: bool = False
 
     @property
     def needs(self) -> str | None:
@@ -63,7 +65,7 @@ class Reading:
         return f"TRY(TRY_CAST({raw} AS {quoting.type_name(self.type)}))"
 
     def value(self, raw: str, strict: bool = False, cast: str | None = None) -> str:
-        """With `strict`, also NULL for whatever should make the column another type.
+        """With `strict`, also NULL for whatever could call for another type or mark.
 
         `cast` names a column that holds the result of `cast` already.
         """
@@ -91,12 +93,8 @@ class Reading:
                 f"CASE WHEN {_is_trim(raw)} AND ({filled}) THEN {raw}"
                 f" WHEN NOT {self.is_missing(cell)} THEN {cell} END"
             )
-        # 17850.0, 17,850, and a spreadsheet's ="17850" and '17850, are all 17850.
-        bare = rf"nullif(regexp_replace(cell, {quoting.text(_DRESSED_ID)}, '\1\2\3\4'), '')"
-        grouped = r"regexp_full_match(cell, '[1-9]\d{0,2}(,\d{3})+(\.0+)?')"
-        whole = "replace(split_part(cell, '.', 1), ',', '')"
         body = (
-            f"CASE WHEN {grouped} THEN {whole} WHEN NOT {self.is_missing('cell')} THEN {bare} END"
+            f"CASE WHEN NOT {self.is_missing('cell')} THEN {bare_identifier('cell', self.mark)} END"
         )
         marked = f"contains({raw}, '.') OR contains({raw}, ',')"
         plain = (
@@ -111,10 +109,15 @@ class Reading:
     def _typed(self, cell: str, strict: bool) -> str:
         type_ = self.type
         if type_.numeric:
-            read = numbers.from_plain("plain", type_, zeros=self.identifier or not strict)
-            value = _using(numbers.plain_number(cell, self.mark), "plain", read)
+            plain = numbers.plain_number(cell, self.mark, self.native)
+            plain = bare_identifier(cell, self.mark) if self.identifier else plain
+            value = _using(plain, "plain", numbers.from_plain("plain", type_, zeros=not strict))
             if strict:
-                value = f"CASE WHEN NOT {numbers.is_code(cell, type_)} THEN {value} END"
+                simple = numbers.SIMPLE if self.mark == "." and type_ != types.INTEGER else r"-?\d+"
+                usual = (
+                    f"regexp_full_match({cell}, '{simple}') AND NOT {numbers.is_code(cell, type_)}"
+                )
+                value = f"CASE WHEN {usual} THEN {value} END"
         elif type_.temporal:
             value = dates.moment(cell, self.order)
             if not strict:
@@ -129,6 +132,26 @@ class Reading:
                 f"TRY_CAST({cell} AS BOOLEAN) END"
             )
         return f"CASE WHEN NOT {self.is_missing(cell)} THEN {in_range(value, type_)} END"
+
+
+def bare_identifier(cell: str, mark: str) -> str:
+    """17850.0, 17,850, and a spreadsheet's ="17850" and '17850, are all 17850.
+
+    So is 17.850, where the decimal `mark` is a comma.
+    """
+    grouped = r"[1-9]\d{0,2}(,\d{3})+(\.0+)?"
+    whole = (
+        f"WHEN regexp_full_match({cell}, '{grouped}') THEN "
+        f"replace(split_part({cell}, '.', 1), ',', '')"
+    )
+    if mark == ",":
+        dotted = r"[1-9]\d{0,2}(\.\d{3})+(,0+)?"
+        whole += (
+            f" WHEN regexp_full_match({cell}, '{dotted}') THEN "
+            f"replace(split_part({cell}, ',', 1), '.', '')"
+        )
+    bare = rf"regexp_replace({cell}, {quoting.text(_DRESSED_ID)}, '\1\2\3\4')"
+    return f"CASE {whole} ELSE nullif({bare}, '') END"
 
 
 def _using(value: str, name: str, body: str) -> str:

@@ -2,12 +2,12 @@
 
 import re
 from collections.abc import Mapping
-from dataclasses import dataclass, replace
+from dataclasses import dataclass, field, replace
 
 from hushroom._engines.duckdb import quoting
 from hushroom._engines.duckdb.database import Connection
 from hushroom._intake import dates, numbers
-from hushroom._intake.conversion import UNCLEAR, Reading, trimmed
+from hushroom._intake.conversion import UNCLEAR, Reading, bare_identifier, trimmed
 from hushroom._plan.types import BOOLEAN, DATE, INTEGER, NUMBER, TEXT, TIMESTAMP, Type
 
 _CODE_NAMES = re.compile(r"(?i)(^|[ _])(zip|post ?_?code|postal|plz|(tele)?phone|mobile)")
@@ -30,10 +30,14 @@ class Unknown:
 
 @dataclass(frozen=True)
 class Detected:
-    """`nearly` is the type that a text column would have, but for a few values."""
+    """`nearly` is the type that a text column would have, but for a few values.
+
+    With `telling`, what was seen decides the column, unless a strict reading finds a misfit.
+    """
 
     reading: Reading
     nearly: Type | None = None
+    telling: bool = field(default=True, compare=False)
 
 
 _Counts = Mapping[str, int]
@@ -48,27 +52,44 @@ def detect(
     evidence -= {None, UNCLEAR}
     # A comma cannot have been meant as the decimal mark of a file that commas divide.
     usual = evidence.pop() if len(evidence) == 1 else "." if delimiter == "," else None
-    return {name: _decide(columns[name], counts[name], usual, delimiter) for name in columns}
+    found = {name: _decide(columns[name], counts[name], usual, delimiter) for name in columns}
+    return {
+        name: replace(each, telling=_is_telling(each.reading, counts[name]))
+        for name, each in found.items()
+    }
+
+
+def _is_telling(reading: Reading, counts: _Counts) -> bool:
+    if reading.type.numeric:
+        with_point = reading.mark == "." and reading.type != INTEGER
+        return counts["simple"] == counts["filled"] > 0 and (with_point or not counts["has point"])
+    return counts["filled"] > 0 and not reading.needs
 
 
 def _count(connection: Connection, rows: str, columns: Mapping[str, Unknown]) -> dict[str, _Counts]:
     missing = {each for column in columns.values() for each in column.reading.missing}
     blank = Reading(NUMBER, missing=tuple(sorted(missing))).is_missing("cell")
+    native = any(each.reading.native for each in columns.values())
     tests = {"filled": "true", "code": numbers.is_code("cell", INTEGER)}
     tests["long"] = numbers.is_code("cell", NUMBER)
     tests["boolean"] = "lower(cell) IN ('true', 'false')"
-    for name in _MARKS.values():
+    for mark, name in _MARKS.items():
         tests[name] = f"isfinite(TRY_CAST({name} AS DOUBLE))"
         tests[f"whole {name}"] = rf"regexp_full_match({name}, '[-+]?\d+')"
         tests[f"zeros {name}"] = rf"regexp_full_match({name}, '[-+]?\d+(\.0*)?')"
+        bare = bare_identifier("cell", mark)
+        tests[f"identifier {name}"] = f"regexp_full_match({bare}, '0|-?[1-9][0-9]{{0,17}}')"
+    tests["simple"] = f"regexp_full_match(cell, '{numbers.SIMPLE}')"
     tests["marks agree"] = "point = comma"
     tests["has point"] = "contains(cell, '.')"
     tests |= {order: f"{order} IS NOT NULL" for order in _ORDERS}
-    tests |= {"plain date": "any_order IS NOT NULL", "orders agree": "dmy = mdy"}
+    tests |= {"plain date": "any_order IS NOT NULL"}
     tests |= {"time": "contains(cell, ':')", "dotted": r"regexp_matches(cell, '^\d\d?\.')"}
     sums = ", ".join(f"coalesce(sum(n) FILTER (WHERE {each}), 0)" for each in tests.values())
     signs = f"count(DISTINCT nullif(regexp_extract(cell, {quoting.text(numbers.CURRENCY)}), ''))"
-    readings = [f"{numbers.plain_number('cell', mark)} AS {name}" for mark, name in _MARKS.items()]
+    readings = [
+        f"{numbers.plain_number('cell', mark, native)} AS {name}" for mark, name in _MARKS.items()
+    ]
     readings += [f"{dates.moment('cell', o)} AS {o or 'any_order'}" for o in (*_ORDERS, None)]
     cells = (
         f"SELECT unnest({list(columns)}) AS name, "
@@ -98,6 +119,8 @@ def _own_mark(counts: _Counts) -> str | None:
 
 def _mark(column: Unknown, counts: _Counts, usual: str | None, delimiter: str) -> str:
     own = _own_mark(counts)
+    if column.reading.identifier:
+        return column.mark or ("," if delimiter == ";" else ".")
     if column.mark or own in _MARKS:
         return column.mark or str(own)
     if own is None:
@@ -122,7 +145,7 @@ def _decide(column: Unknown, counts: _Counts, usual: str | None, delimiter: str)
     if column.type is not None:
         return Detected(replace(reading, type=column.type))
     name, filled = _MARKS.get(mark, "point"), counts["filled"]
-    keyed = reading.identifier or _ID_NAMES.search(column.name)
+    keyed = _ID_NAMES.search(column.name)
     whole = counts[f"{'zeros' if keyed else 'whole'} {name}"] * (mark != UNCLEAR)
     numeric = counts["currencies"] <= 1 and not _CODE_NAMES.search(column.name)
     fits = {
@@ -132,7 +155,7 @@ def _decide(column: Unknown, counts: _Counts, usual: str | None, delimiter: str)
         TIMESTAMP if counts["time"] else DATE: counts[order if order in _ORDERS else "dmy"],
     }
     if reading.identifier:
-        fits = {INTEGER: fits[INTEGER]}
+        fits = {INTEGER: counts[f"identifier {name}"] * numeric}
     best = max(fits, key=fits.__getitem__)
     if filled and fits[best] == filled:
         return Detected(replace(reading, type=best))

@@ -8,6 +8,9 @@ from dataclasses import dataclass, field
 from hushroom._engines.duckdb import quoting
 from hushroom._plan.types import TEXT
 
+# It marks the spelling for a column that is not text, where 007 and 7 are one person.
+AS_NUMBER = "\x1f"
+
 
 @dataclass(frozen=True)
 class Forgotten:
@@ -21,7 +24,13 @@ class Forgotten:
     def among(self, rows: str, column: str) -> str:
         """A query for the values of `column` that name one of them."""
         people = f"SELECT DISTINCT {column} AS person FROM ({rows})"
-        digest = f"sha256({quoting.text(self.salt)} || CAST(person AS VARCHAR))"
+        number = (
+            f"{quoting.text(AS_NUMBER)} || regexp_replace(CAST(person AS VARCHAR), '[.]0+$', '')"
+        )
+        spelt = (
+            f"CASE WHEN typeof(person) = 'VARCHAR' THEN CAST(person AS VARCHAR) ELSE {number} END"
+        )
+        digest = f"sha256({quoting.text(self.salt)} || {spelt})"
         listed = f"SELECT {quoting.column_of(self.hashes, TEXT)}"
         return f"SELECT person FROM ({people}) WHERE {digest} IN ({listed})"
 

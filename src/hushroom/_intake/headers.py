@@ -17,6 +17,7 @@ WHITESPACE = " "
 DELIMITERS = ("\t", ";", "|", ",", WHITESPACE)
 
 _DATA = re.compile(r"[-+(]?\W?[\d.,' ]*\d\W{0,2}|\S+@\S+\.\w+|(?i:true|false)")
+_YEAR = re.compile(r"(19|20)\d\d")
 _MOST_TITLES = 50
 
 
@@ -87,16 +88,6 @@ def choose_delimiter(lines: Sequence[str], start: int, names: Collection[str], c
     return max(DELIMITERS, key=merit)
 
 
-def showing(lines: Sequence[str], start: int, names: Collection[str], before: str) -> str:
-    """The delimiter by which one line shows the most of `names`. Ties go to `before`."""
-
-    def shown(delimiter: str) -> int:
-        rows = split(lines[: start + _MOST_TITLES + 20], delimiter, start)
-        return max((each.shares(names) for each in rows), default=0)
-
-    return max((before, *DELIMITERS), key=shown)
-
-
 def known_header(rows: Sequence[Line], names: Collection[str]) -> Line | None:
     """The first row with the most of `names`. Among equals, a title's padding loses."""
     width = usual_width(rows)[0]
@@ -142,8 +133,9 @@ def _names_columns(row: Line, body: Sequence[Line]) -> bool:
         if not cell:
             continue
         if _is_data(cell):
-            # Years can name columns, so they count for nothing.
-            alike += not re.fullmatch(r"(19|20)\d\d", cell) or cell in below
+            # A year can name a column, unless years stand below it too.
+            years = sum(bool(_YEAR.fullmatch(each)) for each in below)
+            alike += not _YEAR.fullmatch(cell) or 2 * years > len(below)
         elif below and 2 * sum(map(_is_data, below)) > len(below):
             unlike += len(cell) > 1 and cell.upper() not in ("NA", "N/A", "NULL", "NAN")
         else:

@@ -1,7 +1,10 @@
-"""Works out a file's format and columns. Both are public."""
+"""Works out a file's format and columns. Both are public.
+
+Privacy: once a table has been seen, what was pinned decides, and no person's row does.
+"""
 
 import re
-from collections.abc import Collection, Sequence, Set
+from collections.abc import Sequence
 from dataclasses import dataclass
 from itertools import islice
 from pathlib import Path
@@ -9,16 +12,15 @@ from typing import Literal
 
 import duckdb
 
-from hushroom._catalog.settings import FileSettings
 from hushroom._engines.duckdb.database import Database
 from hushroom._errors import InputError
 from hushroom._intake import headers, sheets
 from hushroom._intake.files import parquet_rows
 from hushroom._intake.headers import Line
 from hushroom._intake.jsonlines import objects_in
+from hushroom._intake.shapes import MAX_COLUMNS, Expected, Seen, checked, shape_of
 from hushroom._intake.text import TOO_LONG, bad_file, lines_of, open_blocks
 
-MAX_COLUMNS = 2000
 _SAMPLE = 200
 _FORMATS = "save it as CSV, Parquet, JSON Lines or xlsx."
 
@@ -33,24 +35,17 @@ class Layout:
     stored: tuple[str, ...] = ()
     delimiter: str = ","
     skip: int = 0
-    headed: bool = True
+    header: tuple[str, ...] = ()
     sheet: str = ""
 
-
-@dataclass(frozen=True)
-class Expected:
-    """What is known of a table: the names that the steward wrote, and those already pinned."""
-
-    settings: FileSettings
-    declared: Collection[str] = ()
-    pinned: Sequence[str] = ()
-    headed: bool | None = None
-    delimiter: str | None = None
-    formats: Set[str] = frozenset()
-
     @property
-    def names(self) -> set[str]:
-        return {each.lower() for each in (*self.declared, *self.pinned)}
+    def headed(self) -> bool:
+        return bool(self.header) or self.format == "parquet"
+
+
+def seen_in(layouts: Sequence[Layout]) -> Seen:
+    first, formats = layouts[0], sorted({each.format for each in layouts})
+    return Seen(column_names(layouts), first.header, first.delimiter, first.sheet, formats)
 
 
 def read_layouts(files: Sequence[Path], expected: Expected, database: Database) -> list[Layout]:
@@ -96,6 +91,9 @@ def _layout(path: Path, expected: Expected, database: Database) -> Layout:
         raise bad_file(
             path, f"cannot be read: {error.strerror}", "check its permissions."
         ) from None
+    seen = expected.seen
+    if seen and (seen.formats == ["json"] or (seen.formats == ["text"] and not seen.header)):
+        start = b""  # These bytes are a person's, and could look like any format's.
     if start == b"PAR1" or path.suffix.lower() == ".parquet":
         return _parquet(path, database)
     if start == b"PK\x03\x04":
@@ -104,84 +102,40 @@ def _layout(path: Path, expected: Expected, database: Database) -> Layout:
         raise bad_file(path, "is in a format that cannot be read, or has a password", _FORMATS)
     with open_blocks(path) as blocks:
         lines = list(islice((each for block in blocks for each in lines_of(block)), _SAMPLE))
-    if _is_json(lines, expected):
-        if not expected.pinned and re.match(r"\s*(\[|\{\s*\n)", "".join(lines[:5])):
+    if _is_json(lines, seen):
+        if not seen and re.match(r"\s*(\[|\{\s*\n)", "".join(lines[:5])):
             raise bad_file(path, "is JSON, but not JSON Lines", "write one object on each line.")
         return _json(path, expected)
     text = "".join(lines)[:4000]
     binary = text.startswith(TOO_LONG) or 20 * sum(each < "\t" for each in text) > len(text)
-    if binary and not expected.pinned:
+    if binary and not seen:
         raise bad_file(path, "is not a table of text", _FORMATS)
-    settings = expected.settings
-    start_at, delimiter = settings.skip_rows or 0, settings.separator
-    if delimiter is None and expected.delimiter and not expected.headed:
-        delimiter = expected.delimiter
-    elif delimiter is None and expected.delimiter:
-        delimiter = headers.showing(lines, start_at, expected.names, expected.delimiter)
-    elif delimiter is None:
-        is_csv = ".csv" in path.name.lower()
-        delimiter = headers.choose_delimiter(lines, start_at, expected.names, is_csv)
-    names, skip, headed = _header(path, headers.split(lines, delimiter, start_at), expected)
-    return Layout(path, "text", names, delimiter=delimiter, skip=skip, headed=headed)
+    start_at = expected.settings.skip_rows or 0
+    delimiter = expected.settings.separator or _delimiter(path, lines, start_at, expected)
+    shape = shape_of(path, headers.split(lines, delimiter, start_at), expected)
+    return Layout(path, "text", shape.names, (), delimiter, shape.skip, shape.header)
 
 
-def _is_json(lines: Sequence[str], expected: Expected) -> bool:
-    """Privacy: once a table has been seen, one odd row must not change its format."""
+def _delimiter(path: Path, lines: Sequence[str], start: int, expected: Expected) -> str:
+    if (seen := expected.seen) is None:
+        declared = () if expected.settings.names else expected.declared
+        return headers.choose_delimiter(lines, start, declared, ".csv" in path.name.lower())
+
+    def line_of_header(delimiter: str) -> int:
+        found = seen.header_in(headers.split(lines, delimiter, start))
+        return found.first if found else len(lines) + 1
+
+    others = headers.DELIMITERS if seen.header else ()
+    return min((seen.delimiter, *others), key=line_of_header)
+
+
+def _is_json(lines: Sequence[str], seen: Seen | None) -> bool:
     filled = [each.strip() for each in lines if each.strip()]
-    if expected.formats == {"json"} or expected.formats == {"text"}:
-        return "json" in expected.formats
+    if seen and not {"json", "text"} <= set(seen.formats):
+        return "json" in seen.formats
     if filled and (filled[0] in ("{", "[") or filled[0].replace(" ", "").startswith("[{")):
         return True
     return 2 * sum(each.startswith("{") for each in filled) > len(filled)
-
-
-def _header(
-    path: Path, rows: Sequence[Line], expected: Expected
-) -> tuple[tuple[str, ...], int, bool]:
-    """The names, how many lines come before the data, and whether one of them is a header."""
-    settings = expected.settings
-    headed = expected.headed if settings.header is None else settings.header
-    if headed is False and (known := settings.names or expected.pinned):
-        return _checked(path, known), settings.skip_rows or 0, False
-    if not rows:
-        raise bad_file(path, "is empty", "its first line should name the columns.")
-    row = None if headed is False else headers.known_header(rows, expected.names)
-    if headed and settings.skip_rows is not None:
-        row = rows[0]
-    if row is None and expected.pinned and not settings.names:
-        hint = 'give it the same header as before, or set "header: false" and "names".'
-        raise bad_file(path, "has no line with the table's column names", hint)
-    if row is None:
-        row, found = headers.first_full_row(rows)
-        headed = found if headed is None else headed
-    else:
-        headed = True
-    names = settings.names or [
-        (c if headed else "") or f"column{n}" for n, c in enumerate(row.cells)
-    ]
-    if headed and not settings.names:
-        # A delimiter at the end of every line starts no column.
-        while not row.cells[len(names) - 1] and not _is_used(len(names) - 1, rows, expected):
-            names = names[:-1]
-    elif len(names) != len(row.cells):
-        hint = 'list one in "names" for each.'
-        raise bad_file(path, f"has {len(row.cells)} columns, and not {len(names)}", hint)
-    return _checked(path, names), row.last if headed else row.first - 1, headed
-
-
-def _is_used(place: int, rows: Sequence[Line], expected: Expected) -> bool:
-    if expected.pinned:
-        return f"column{place}" in expected.pinned
-    return any(any(each.cells[place : place + 1]) for each in rows)
-
-
-def _checked(path: Path, names: Sequence[str]) -> tuple[str, ...]:
-    if len(names) > MAX_COLUMNS:
-        raise bad_file(path, f"has over {MAX_COLUMNS:,} columns", "export fewer.")
-    if len({name.lower() for name in names}) < len(names):
-        hint = 'give each column a name of its own, in its header or in the table\'s "names".'
-        raise bad_file(path, "names a column twice", hint)
-    return tuple(names)
 
 
 def _parquet(path: Path, database: Database) -> Layout:
@@ -195,37 +149,40 @@ def _parquet(path: Path, database: Database) -> Layout:
 
 
 def _sheet(path: Path, expected: Expected) -> Layout:
-    sheet = expected.settings.sheet
-    if sheet is None:
-        found = sheets.sheet_names(path)
-        if len(found) != 1 and not (found := [s for s in found if _shares(path, s, expected)])[1:]:
-            found = found or sheets.sheet_names(path)
-        if len(found) > 1:
-            hint = f'choose one with the table\'s "sheet": {", ".join(found[:10])}.'
-            raise bad_file(path, "has several sheets", hint)
-        if not found:
-            raise bad_file(path, "is empty", "its first row should name the columns.")
-        sheet = found[0]
-    names, skip, headed = _header(path, _first_rows(path, sheet, expected), expected)
-    return Layout(path, "xlsx", names, skip=skip, headed=headed, sheet=sheet)
+    sheet = expected.settings.sheet or _choose_sheet(path, expected)
+    shape = shape_of(path, _first_rows(path, sheet, expected), expected)
+    return Layout(path, "xlsx", shape.names, skip=shape.skip, header=shape.header, sheet=sheet)
 
 
-def _shares(path: Path, sheet: str, expected: Expected) -> bool:
-    return any(row.shares(expected.names) for row in _first_rows(path, sheet, expected))
+def _choose_sheet(path: Path, expected: Expected) -> str:
+    found = sheets.sheet_names(path)
+    if not found:
+        raise bad_file(path, "is empty", "its first row should name the columns.")
+    if seen := expected.seen:
+        found.sort(key=lambda each: each != seen.sheet)
+        return next((s for s in found if seen.header_in(_first_rows(path, s, expected))), found[0])
+    if found[1:]:
+        rows = {each: _first_rows(path, each, expected) for each in found}
+        found = [s for s in found if any(r.shares(expected.declared) for r in rows[s])] or found
+    if found[1:]:
+        hint = f'choose one with the table\'s "sheet": {", ".join(found[:10])}.'
+        raise bad_file(path, "has several sheets", hint)
+    return found[0]
 
 
 def _first_rows(path: Path, sheet: str, expected: Expected) -> list[Line]:
     with sheets.open_sheet(path, sheet) as rows:
         cells = [[headers.tidy(cell) for cell in row] for row in islice(rows, _SAMPLE)]
     width = max((n + 1 for row in cells for n, cell in enumerate(row) if cell), default=0)
+    width = max(width, len(expected.seen.names if expected.seen else expected.settings.names or ()))
     lines = (Line([*row, *[""] * width][:width], n, n) for n, row in enumerate(cells, start=1))
     return [each for each in islice(lines, expected.settings.skip_rows or 0, None) if each.filled]
 
 
 def _json(path: Path, expected: Expected) -> Layout:
     """Privacy: the keys are collected once, since a later row's new key would show."""
-    if known := expected.settings.names or expected.pinned:
-        return Layout(path, "json", _checked(path, known))
+    if known := expected.settings.names or (expected.seen and expected.seen.names):
+        return _keyed(path, known)
     names: dict[str, str] = {}
     with open_blocks(path) as blocks:
         for number, found in enumerate(objects_in(blocks)):
@@ -235,4 +192,8 @@ def _json(path: Path, expected: Expected) -> Layout:
                 break
     if not (names := {key: name for key, name in names.items() if key}):
         raise bad_file(path, "has no line that is a JSON object", "write one on each line.")
-    return Layout(path, "json", _checked(path, list(names.values())))
+    return _keyed(path, list(names.values()))
+
+
+def _keyed(path: Path, names: Sequence[str]) -> Layout:
+    return Layout(path, "json", checked(path, names), header=tuple(sorted(map(str.lower, names))))

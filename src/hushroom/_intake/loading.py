@@ -90,8 +90,9 @@ class Load:
         new = [name for name, each in self.columns.items() if isinstance(each, Unknown)]
         self.found = {n: each for n, each in self.columns.items() if isinstance(each, Detected)}
         self._detect(new, f" LIMIT {_SAMPLE_CELLS // len(self.columns) + 1000}")
-        self._detect([name for name in new if self.found[name].reading.needs])
-        strict = {n for n in new if isinstance(c := self.columns[n], Unknown) and c.type is None}
+        self._detect(doubtful := [name for name in new if not self.found[name].telling])
+        new = [name for name in new if name not in doubtful]
+        strict = set(new)
         states = self._write(strict)
         if states.get(_MISFIT) and new:
             misfits = {name for each in self._files for name in self._odd_lines(each, strict)}
@@ -105,7 +106,12 @@ class Load:
 
     def _detect(self, names: Sequence[str], limit: str = "") -> None:
         cells = {f"r{n}": name for n, name in enumerate(self.columns) if name in names}
-        unknown = {r: c for r, n in cells.items() if isinstance(c := self.columns[n], Unknown)}
+        native = any(each.format in ("json", "xlsx") for each in self.layouts)
+        unknown = {
+            cell: replace(column, reading=replace(column.reading, native=native))
+            for cell, name in cells.items()
+            if isinstance(column := self.columns[name], Unknown)
+        }
         if unknown:
             rows = f"FROM (FROM ({self._raw()}){limit}) WHERE {self._not_data()} IS NOT TRUE"
             found = detect(self.connection, rows, unknown, self.layouts[0].delimiter)

@@ -4,6 +4,7 @@ from hushroom._engines.duckdb import quoting
 from hushroom._plan.types import INTEGER, NUMBER, Type
 
 CURRENCY = r"(?:US|AU|CA|NZ|R)?\$|[£€¥₹₩₽₺]|USD|EUR|GBP|CHF|JPY|INR|CAD|AUD|kr\.?|zł"
+SIMPLE = r"-?\d+(\.\d+)?([eE][-+]\d+)?"
 _SPACE = "[ \u00a0\u202f]"
 _SIGN = "[-+−–]"
 # A leading zero, a phone number's plus sign, or a letter E that is no exponent.
@@ -23,8 +24,14 @@ def _pattern(mark: str) -> str:
     )
 
 
-def plain_number(cell: str, mark: str) -> str:
-    """A trimmed cell as digits with a decimal point, or NULL if it is not a number."""
+def plain_number(cell: str, mark: str, native: bool = False) -> str:
+    """A trimmed cell as digits with a decimal point, or NULL if it is not a number.
+
+    In a `native` format, which stores numbers as such, a plain point is always a decimal one.
+    """
+    if native and mark == ",":
+        stored = f"regexp_full_match({cell}, '{SIMPLE}')"
+        return f"CASE WHEN {stored} THEN {cell} ELSE {plain_number(cell, mark)} END"
     point = r"\." if mark == "." else ","
     plain = quoting.text(rf"[-+]?(?:\d+{point}?\d*|{point}\d+)(?:[eE][-+]?\d+)?")
     digits = f"regexp_replace(replace({cell}, 'kr.', ''), '[^0-9{mark}]', '', 'g')"

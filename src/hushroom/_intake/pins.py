@@ -42,7 +42,7 @@ class Pins:
             )
             self._write(f"SELECT {person} AS person, {partition} AS partition WHERE false")
 
-    def rows(self, table: str) -> str:
+    def rows(self, table: str, forgotten: Forgotten) -> str:
         """Pin whoever is new in `table`, and give a query for all the pins.
 
         Privacy: a pin follows from the person's own rows, and never changes. Someone who
@@ -53,6 +53,9 @@ class Pins:
         with self.lock():
             with self.database.session() as connection:
                 any_new = connection.execute(f"SELECT 1 {new} LIMIT 1").fetchall()
+                stale = f"{forgotten.among(pinned, 'person')} LIMIT 1"
+                if forgotten.hashes and connection.execute(stale).fetchall():
+                    erase_pins([self.path], forgotten, self.database)
             if any_new:
                 self._write(
                     f"{pinned} UNION ALL SELECT person, min(partition) {new} GROUP BY person"

@@ -103,11 +103,14 @@ def rows_of(files: Sequence[Staged], names: Sequence[str], numbered: bool = Fals
     columns = ", ".join(f"{each}: 'VARCHAR'" for each in own.values())
     # A plain file's longer lines must fail here, to be skipped as any other file's are.
     longest = 10 * MAX_LINE if first.lines is None else MAX_LINE - 2
+    # Left to itself, DuckDB can take the file's line end from inside the first quoted cell.
+    line_end = " new_line = '\\n'," if first.lines is None else ""
     reader = (
         f"read_csv({quoting.paths([each.path for each in files])}, auto_detect = false,"
         f" header = false, skip = {first.skip:d}, columns = {{{columns}}},"
         f" delim = {quoting.text(first.delimiter)}, quote = '\"', escape = '\"',"
-        f" strict_mode = true, max_line_size = {longest}, buffer_size = {max(longest, 16_000_000)},"
+        f"{line_end} strict_mode = true, max_line_size = {longest}, "
+        f"buffer_size = {max(longest, 16_000_000)},"
         f" compression = 'none', parallel = {first.parallel}, hive_partitioning = false)"
     )
     if numbered:

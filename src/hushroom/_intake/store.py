@@ -3,7 +3,7 @@
 import shutil
 from collections.abc import Callable, Collection, Mapping, Sequence
 from contextlib import AbstractContextManager
-from dataclasses import dataclass, replace
+from dataclasses import asdict, dataclass, replace
 from pathlib import Path
 from typing import Any
 
@@ -17,10 +17,11 @@ from hushroom._intake.conversion import MISSING_IN_TEXT, Reading
 from hushroom._intake.detection import Detected, Unknown
 from hushroom._intake.files import find_files, require_files, stamp
 from hushroom._intake.folder import COPY, Folder
-from hushroom._intake.layouts import Expected, Layout, column_names, read_layouts
+from hushroom._intake.layouts import Layout, column_names, read_layouts, seen_in
 from hushroom._intake.loading import Load, copied_rows
 from hushroom._intake.progress import progress_bar
 from hushroom._intake.replacing import replacing
+from hushroom._intake.shapes import Expected, Seen
 from hushroom._plan.fingerprint import fingerprint
 from hushroom._plan.schema import TableSchema
 from hushroom._plan.types import TEXT, Type
@@ -64,11 +65,12 @@ class TableStore:
         }
         self._pins: dict[str, Any] = {}
 
-    def columns(self, may_read: bool = True) -> dict[str, Type]:
+    def columns(self, may_read: bool = True, steward: bool = False) -> dict[str, Type]:
         """The table's columns. A column's type is detected when it is first seen, and only then.
 
         Privacy: the schema is public. If types were detected anew, one person's row could
         change whether a query runs. Without `may_read`, declarations stand in for unseen files.
+        Only for the `steward` is a header taken that lacks a pinned column.
         """
         self._pins = self._folder.read("types.json")
         files = find_files(self._dataset, self._table)
@@ -80,8 +82,8 @@ class TableStore:
             seen = [stamp(require_files(self._dataset, self._table)), self._settings.shape]
             if self._pins.get("seen") != seen:
                 with self._intake.lock():
-                    self._pin(files, seen)
-        return {name: self._pinned(name).reading.type for name in self._pins["columns"]}
+                    self._pin(files, seen, steward)
+        return {name: self._pinned(name).reading.type for name in self._pins["layout"]["names"]}
 
     def readings(self, schema: TableSchema) -> dict[str, Reading]:
         return {
@@ -91,11 +93,11 @@ class TableStore:
 
     @property
     def headed(self) -> bool:
-        return bool(self._pins.get("headed", True))
+        return not self.is_copied or bool(self._pins["layout"]["header"])
 
     @property
     def is_copied(self) -> bool:
-        return "parquet" not in self._pins["formats"]
+        return "parquet" not in self._pins["layout"]["formats"]
 
     def require(self) -> None:
         """Raise if the files are missing or known to be damaged. No row is read."""
@@ -141,11 +143,16 @@ class TableStore:
         """What the last copy skipped or could not read. This is for the steward's eyes only."""
         return list(self._folder.read("copy.json").get("warnings", []))
 
-    def _pin(self, files: list[Path], seen: list[Any]) -> None:
+    def _pin(self, files: list[Path], seen: list[Any], steward: bool) -> None:
         self._pins = self._folder.read("types.json")
         if self._pins.get("seen") == seen:
             return
-        layouts = self._layouts(files)
+        try:
+            layouts = self._layouts(files)
+        except InputError as error:
+            if not steward or error.code != "header_changed":
+                raise
+            layouts = self._new_headers(files, error)
         names, first = column_names(layouts), layouts[0]
         types, new = dict(self._pins.get("types", {})), {}
         if first.format == "parquet":
@@ -163,22 +170,24 @@ class TableStore:
             reading, nearly = each.reading, each.nearly and str(each.nearly)
             found = {"type": str(reading.type), "mark": reading.mark, "order": reading.order}
             types.setdefault(name.lower(), found | {"nearly": nearly})
-        self._pins = {"seen": seen, "columns": names, "types": types, "headed": first.headed}
-        self._pins |= {"delimiter": first.delimiter, "formats": sorted({e.format for e in layouts})}
+        self._pins = {"seen": seen, "types": types, "layout": asdict(seen_in(layouts))}
         self._folder.write("types.json", self._pins)
 
     def _layouts(self, files: Sequence[Path]) -> list[Layout]:
-        expected = Expected(self._settings, {*self._identifiers, *self._declared})
         pins = self._pins
-        if pins and pins["seen"][1] == self._settings.shape and self.is_copied:
-            expected = replace(
-                expected,
-                pinned=pins["columns"],
-                headed=pins["headed"],
-                delimiter=pins["delimiter"],
-                formats=set(pins["formats"]),
-            )
+        same = pins and pins["seen"][1] == self._settings.shape and self.is_copied
+        seen = Seen(**pins["layout"]) if same else None
+        expected = Expected(self._settings, {*self._identifiers, *self._declared}, seen)
         return read_layouts(files, expected, self._intake.database)
+
+    def _new_headers(self, files: Sequence[Path], error: InputError) -> list[Layout]:
+        """Most of the old names must be left, or a person's row could be taken for the header."""
+        before = set(self._pins["layout"]["header"])
+        layouts = read_layouts(files, Expected(self._settings, before), self._intake.database)
+        if any(2 * len(before.intersection(each.header)) < len(before) for each in layouts):
+            hint = 'restore its header, or set the table\'s "header" and "names".'
+            raise InputError(error.message, hint, code=error.code)
+        return layouts
 
     def _unknown(self, name: str) -> Unknown:
         settings, declared = self._settings, self._declared.get(name.lower())
@@ -200,7 +209,10 @@ class TableStore:
         if pin is None:
             return Detected(unknown.reading)
         mark, order = unknown.mark or pin["mark"], unknown.order or pin["order"]
-        reading = replace(unknown.reading, type=parse_type(pin["type"]), mark=mark, order=order)
+        native = bool({"json", "xlsx"}.intersection(self._pins["layout"]["formats"]))
+        reading = replace(
+            unknown.reading, type=parse_type(pin["type"]), mark=mark, order=order, native=native
+        )
         return Detected(
             reading, parse_type(pin["nearly"]) if pin["nearly"] and not unknown.type else None
         )
@@ -213,11 +225,7 @@ class TableStore:
         )
 
     def _copy_name(self, files: list[Path], readings: Mapping[str, Reading]) -> str:
-        # Only text is read differently for being an identifier.
-        alike = {
-            n: replace(r, identifier=r.identifier and r.type == TEXT) for n, r in readings.items()
-        }
-        return fingerprint(stamp(files), self._settings.shape, alike)
+        return fingerprint(stamp(files), self._settings.shape, dict(readings))
 
     def _kept(self, exclusion: Exclusion, names: list[str]) -> str:
         """A query for the rows to keep of a new copy, which it reads as `draft`."""

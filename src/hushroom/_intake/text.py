@@ -71,8 +71,8 @@ def _blocks(text: IO[str], advance: Callable[[], None]) -> Iterator[str]:
                 while rest and not rest.endswith("\n"):
                     rest = text.readline(MAX_LINE)
                 block = block[:start] + TOO_LONG
-        # Some programs end a file with a control-Z, and NUL has no place in text.
-        block = block.replace("\x00", "").replace("\x1a", "")
+        # Some programs end a file with a control-Z, and files put end to end keep their marks.
+        block = block.replace("\x00", "").replace("\x1a", "").replace("\ufeff", "")
         yield block if block.endswith("\n") else block + "\n"
 
 
@@ -94,7 +94,8 @@ def plain_lines(path: Path, report: Report = quietly) -> int | None:
             block += (rest := file.readline(MAX_LINE))
             if len(rest) == MAX_LINE or b"\x00" in block or b"\x1a" in block:
                 return None
-            if _ODD_QUOTE.search(block):
+            marked = not block.isascii() and block.find(codecs.BOM_UTF8, int(crlf is None)) >= 0
+            if marked or _ODD_QUOTE.search(block):
                 return None
             ends = block.count(b"\n")
             crlf = b"\r" in block if crlf is None else crlf

@@ -80,6 +80,9 @@ class Context:
             item = log.shelf.get("forgotten", account)
         return Forgotten(item.body["salt"], tuple(item.body["hashes"])) if item else Forgotten()
 
+    def pin_file(self, account: str, partitioning: str) -> Path:
+        return self.state / "partitions" / f"{fingerprint(account)[:12]}-{partitioning}.parquet"
+
     def declared(self, dataset: Dataset) -> Declared:
         tables, private, public = {}, set[str](), set[str]()
         for name, settings in dataset.settings.tables.items():

@@ -1,15 +1,17 @@
 """Erases a person from every copy that the workspace holds, and keeps them out of later ones."""
 
 import re
+from collections.abc import Iterable
 from contextlib import suppress
 from dataclasses import asdict, dataclass
 from typing import Any
 
+from hushroom._catalog.catalog import Dataset
 from hushroom._engines.duckdb import quoting
-from hushroom._errors import InputError
+from hushroom._errors import Error, InputError
 from hushroom._intake.conversion import Reading
 from hushroom._intake.folder import erase_copies
-from hushroom._intake.forgotten import Forgotten
+from hushroom._intake.forgotten import AS_NUMBER, Forgotten
 from hushroom._intake.pins import erase_pins
 from hushroom._ledger import upkeep
 from hushroom._plan.schema import PersonColumn
@@ -41,11 +43,11 @@ def forget(context: Context, name: str | None, identifier: object, who: str) -> 
     if not columns:
         hint = "take their row out of the file. Hushroom's copy follows it."
         raise InputError(f"no table of {dataset.name} has a person column", hint)
-    tables = Tables(context, dataset, context.standing(dataset))
-    spellings = _spellings(context, tables, identifier)
-    rows = _rows_of(context, tables, Forgotten().including(spellings))
-
-    account = tables.standing.governed.account
+    standing = context.standing(dataset)
+    written = _written(context, identifier)
+    number = re.sub(r"^0+(?=\d+$)", "", written)
+    spellings, account = [written, AS_NUMBER + number], standing.governed.account
+    rows = _rows_of(context, dataset, Forgotten().including(spellings))
     with context.ledger.transaction() as log:
         before = log.shelf.get("forgotten", account)
         known = Forgotten(before.body["salt"], before.body["hashes"]) if before else Forgotten()
@@ -53,73 +55,69 @@ def forget(context: Context, name: str | None, identifier: object, who: str) -> 
         # Privacy: the entry is the same whoever it was, and whether or not they were in the data.
         entry = log.append("erasure", dataset=dataset.name, who=who)
         log.shelf.put("forgotten", account, entry, asdict(forgotten))
-        redacted = upkeep.redact_entries(log, _mentions(upkeep.texts(log), spellings, columns), who)
+        mentions = _mentions(upkeep.texts(log), {written, number}, columns)
+        redacted = upkeep.redact_entries(log, mentions, who)
     with context.intake.lock():
         erase_copies(context.intake.folder)
     with context.ledger.lock("pins"):
-        erase_pins(tables.pin_files(), forgotten, context.database)
-    return Erasure(dataset.name, entry, rows, redacted, _notes(tables, rows))
+        pins = context.pin_file(account, "*")
+        erase_pins(pins.parent.glob(pins.name), forgotten, context.database)
+    return Erasure(dataset.name, entry, rows, redacted, _notes(dataset, rows))
 
 
-def _spellings(context: Context, tables: Tables, identifier: object) -> set[str]:
-    """The identifier as the person columns hold it, and as text."""
+def _written(context: Context, identifier: object) -> str:
+    """The identifier as a person column of text holds it."""
     text = str(identifier) if isinstance(identifier, str | int | float) else ""
-    types = {TEXT} | {
-        column.type
-        for table in tables.schema.values()
-        if isinstance(table.ownership, PersonColumn)
-        and (column := table.column(table.ownership.column))
-    }
-    found = set()
+    found = None
     if len(text) <= MAX_LENGTH and not re.search("[\0\ud800-\udfff]", text):
-        values = (
-            f"CAST({Reading(each, identifier=True).value('id')} AS VARCHAR)" for each in types
-        )
+        value = Reading(TEXT, identifier=True).value("id")
         with context.database.session() as connection:
-            statement = f"SELECT {', '.join(values)} FROM (SELECT {quoting.text(text)} AS id)"
-            found = set(connection.execute(statement).fetchall()[0]) - {None}
-    if not found:
+            statement = f"SELECT {value} FROM (SELECT {quoting.text(text)} AS id)"
+            ((found,),) = connection.execute(statement).fetchall()
+    if found is None:
         hint = "give it as it stands in the person column."
         raise InputError("this cannot be a person's identifier", hint)
-    return found
+    return str(found)
 
 
-def _rows_of(context: Context, tables: Tables, person: Forgotten) -> dict[str, int]:
-    """A missing or damaged file must not hold up an erasure, so its table is only left out."""
+def _rows_of(context: Context, dataset: Dataset, person: Forgotten) -> dict[str, int]:
+    """A missing or damaged file must not hold up an erasure, so it only cuts the count short."""
     counts = {}
-    for name in tables.stores:
-        if isinstance(owner := tables.schema[name].ownership, PersonColumn):
-            with suppress(InputError):
+    with suppress(Error):
+        tables = Tables(context, dataset, context.standing(dataset))
+        for name in tables.stores:
+            if isinstance(owner := tables.schema[name].ownership, PersonColumn):
                 rows, column = tables.rows(name, [owner.column]), quoting.name(owner.column)
-                theirs = (
-                    f"SELECT count(*) FROM ({rows}) WHERE {column} IN "
-                    f"({person.among(rows, column)})"
-                )
+                theirs = f"FROM ({rows}) WHERE {column} IN ({person.among(rows, column)})"
                 with context.database.session() as connection:
-                    counts[name] = int(connection.execute(theirs).fetchall()[0][0])
+                    ((counts[name],),) = connection.execute(f"SELECT count(*) {theirs}").fetchall()
     return counts
 
 
 def _mentions(texts: list[tuple[int, str]], spellings: set[str], columns: set[str]) -> list[int]:
-    """Queries that name a person column and the identifier. The number alone could be anything."""
-    written = {each for own in spellings for each in (own, own.replace("'", "''"))}
-    word = re.compile(rf"(?<!\w)(?:{'|'.join(map(re.escape, written))})(?!\w)")
-    numeric = all(re.fullmatch(r"[\d.-]+|\w{1,3}", each) for each in written)
-    near = re.compile(
-        rf"(?is)(?:{'|'.join(map(re.escape, columns))})\W*(?:not\W+)?(?:in\b|like\b|[=<>!])"
-    )
-    return [n for n, text in texts if word.search(text) and (not numeric or near.search(text))]
+    """Texts with the identifier. A number could be anything, so it needs the person column too."""
+
+    def word(choices: Iterable[str]) -> str:
+        return rf"(?<!\w)(?:{'|'.join(map(re.escape, choices))})(?!\w)"
+
+    needed = [word({each for own in spellings for each in (own, own.replace("'", "''"))})]
+    if max(map(len, spellings)) <= 3:
+        named, compared = word(columns), r"\W*(?:not\W+)?(?:in\b|like\b|between\b|[=<>!])"
+        needed.append(rf"(?is){named}{compared}|{needed[0]}'?\s*[=<>!]+\W*\w*\W*{named}")
+    elif all(re.fullmatch(r"[\d.-]+", each) for each in spellings):
+        needed.append(f"(?i){word(columns)}")
+    return [n for n, text in texts if all(re.search(each, text) for each in needed)]
 
 
-def _notes(tables: Tables, rows: dict[str, int]) -> list[str]:
+def _notes(dataset: Dataset, rows: dict[str, int]) -> list[str]:
     notes = []
-    if not any(rows.values()):
+    if not rows:
+        notes.append('The files could not be read to count their rows. Run "hushroom check".')
+    elif not any(rows.values()):
         notes.append(
             "No row has this identifier now. Check its spelling. It is kept out from now on."
         )
-    if unnamed := [
-        n for n, t in tables.dataset.settings.tables.items() if not t.public and not t.person
-    ]:
+    if unnamed := [n for n, t in dataset.settings.tables.items() if not t.public and not t.person]:
         notes.append(f"Nobody can be found in {', '.join(unnamed)}, which has no person column.")
     return [
         *notes,

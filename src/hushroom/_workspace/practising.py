@@ -25,7 +25,7 @@ def ask_in_practice(context: Context, request: Request, wishes: Wishes) -> Answe
         query = compiled.query
         terms = replace(wishes, within=None).terms(tables.standing, query, request.who)
         released = practise(
-            context.database, tables.schema, tables.public_rows, query.releases, terms
+            context.database, tables.approved(), tables.public_rows, query.releases, terms
         )
         content = compiled.content(released, terms)
         with context.ledger.transaction() as log:

@@ -2,7 +2,6 @@
 
 from collections.abc import Collection, Iterable
 from functools import partial
-from pathlib import Path
 
 from hushroom._catalog.catalog import Dataset
 from hushroom._catalog.schema import build_schema
@@ -17,7 +16,7 @@ from hushroom._intake.store import Exclusion, TableStore
 from hushroom._ledger.standing import Standing
 from hushroom._plan.fingerprint import fingerprint
 from hushroom._plan.query import Query
-from hushroom._plan.schema import ColumnSchema, KeyPath, PersonColumn, Public, TableSchema
+from hushroom._plan.schema import ColumnSchema, KeyPath, PersonColumn, Public, Schema, TableSchema
 from hushroom._workspace.context import Context
 
 # No table in a workspace file can have this name, which is not printable.
@@ -39,20 +38,28 @@ def unclear(table: str, column: str, reading: Reading) -> tuple[str, str]:
 
 
 class Tables:
-    """For `practice`, no private file is opened, and nobody is in a partition."""
+    """For `practice`, no private file is opened, and nobody is in a partition.
+
+    For the `steward`, a file may have lost a column.
+    """
 
     def __init__(
-        self, context: Context, dataset: Dataset, standing: Standing, practice: bool = False
+        self,
+        context: Context,
+        dataset: Dataset,
+        standing: Standing,
+        practice: bool = False,
+        steward: bool = False,
     ) -> None:
         self.dataset, self.standing = dataset, standing
         self._check_public_files(context.catalog().datasets.values())
-        self._pin_folder = context.state / "partitions"
-        self._forgotten = context.forgotten(standing.governed.account)
+        self._context, self._account = context, standing.governed.account
+        self._forgotten = context.forgotten(self._account)
         self.stores = {
             name: TableStore(dataset, name, context.intake, bool(self._forgotten.hashes))
             for name in dataset.settings.tables
         }
-        found = {name: each.columns(may_read=not practice) for name, each in self.stores.items()}
+        found = {name: each.columns(not practice, steward) for name, each in self.stores.items()}
         self.schema = dict(build_schema(dataset, found))
         self.partitioning: Partitioning | None = None
         self.pins: Pins | None = None
@@ -67,19 +74,27 @@ class Tables:
         return fingerprint(self.standing.governed.account, described)
 
     def rows(self, table: str, columns: Collection[str]) -> str:
-        if table == _PINS and self.pins and self.partitioning:
-            used = [self.pins.person.name, self.pins.partition.name]
-            return self.pins.rows(self.rows(self.partitioning.table, used))
-        return self.stores[table].rows(self.schema[table], columns, self._exclusion(table))
+        """If someone is forgotten meanwhile, whatever this has written is written again."""
+        rows = self._rows(table, columns)
+        while (now := self._context.forgotten(self._account)).hashes != self._forgotten.hashes:
+            self._forgotten = now
+            rows = self._rows(table, columns)
+        return rows
 
     def public_rows(self, table: str) -> str:
         if not isinstance(self.schema[table].ownership, Public):
             raise Refused("only the gate may read a private table", code="not_private")
+        self.require_approved([table])
         return self.rows(table, [each.name for each in self.schema[table].columns])
 
-    def pin_files(self) -> list[Path]:
-        """Those of earlier partitionings too."""
-        return sorted(self._pin_folder.glob(f"{self._pin_prefix}*.parquet"))
+    def approved(self) -> Schema:
+        """The schema, without any table that is public only if the officer agrees."""
+        waiting = {each.lower() for each in self.standing.governed.waiting.get("tables", ())}
+        return {
+            name: table
+            for name, table in self.schema.items()
+            if name.lower() not in waiting or not isinstance(table.ownership, Public)
+        }
 
     def require_clear(self, query: Query) -> None:
         """Refuse a column that can be read in two ways, and so is not read at all."""
@@ -114,23 +129,36 @@ class Tables:
                 path = table.ownership
                 table = self.schema[path.table] if isinstance(path, KeyPath) else None
 
-    @property
-    def _pin_prefix(self) -> str:
-        return fingerprint(self.standing.governed.account)[:12]
+    def _rows(self, table: str, columns: Collection[str]) -> str:
+        if table == _PINS and self.pins and self.partitioning:
+            used = [self.pins.person.name, self.pins.partition.name]
+            return self.pins.rows(self._rows(self.partitioning.table, used), self._forgotten)
+        store, by_path = self.stores[table], isinstance(self.schema[table].ownership, KeyPath)
+        # In a file that is read in place, a query's own join drops the rows with no owner.
+        exclusion = None if by_path and not store.is_copied else self._exclusion(table)
+        return store.rows(self.schema[table], columns, exclusion)
 
     def _exclusion(self, table: str) -> Exclusion | None:
         forgotten = self._forgotten
         match self.schema[table].ownership if forgotten.hashes else None:
             case PersonColumn(column):
                 return Exclusion(fingerprint(forgotten, column), column, forgotten.without)
-            case KeyPath(via, parent, key) as path if self.stores[table].is_copied:
+            case KeyPath(via, parent, key) as path:
+                above, store, schema = (
+                    self._exclusion(parent),
+                    self.stores[parent],
+                    self.schema[parent],
+                )
+
                 # The parent no longer has their keys, so their rows are among those with no owner.
                 def owned(rows: str, cell: str) -> str:
-                    keys = f"SELECT {quoting.name(key)} AS key FROM ({self.rows(parent, [key])})"
+                    keys = (
+                        f"SELECT {quoting.name(key)} AS key FROM "
+                        f"({store.rows(schema, [key], above)})"
+                    )
                     return f"FROM ({rows}) AS own SEMI JOIN ({keys}) AS k ON own.{cell} = k.key"
 
-                above = self._exclusion(parent)
-                version = self.stores[parent].version(self.schema[parent]), above and above.name
+                version = store.version(schema), above and above.name
                 return Exclusion(fingerprint(forgotten, path, version), via, owned)
         return None
 
@@ -157,7 +185,7 @@ class Tables:
         kinds = [(each.name.lower(), each.type) for each in (person, column)]
         name = fingerprint(self.standing.governed.account, table.name.lower(), kinds)[:24]
         self.partitioning = Partitioning(name, table.name, column.name, _PINS)
-        path = self._pin_folder / f"{self._pin_prefix}-{name}.parquet"
+        path = context.pin_file(self._account, name)
         self.pins = Pins(
             path, person, column, context.database, partial(context.ledger.lock, "pins")
         )

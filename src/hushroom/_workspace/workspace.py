@@ -184,7 +184,7 @@ class Workspace:
         context, reports = self._context, []
         with guarded():
             for dataset in context.catalog().datasets.values():
-                tables = Tables(context, dataset, context.standing(dataset))
+                tables = Tables(context, dataset, context.standing(dataset), steward=True)
                 reports += inspect_tables(tables, context.database)
         return reports
 

@@ -9,7 +9,8 @@ from hushroom._catalog.document import Document
 from hushroom._catalog.settings import DatasetSettings, FileSettings
 from hushroom._engines.duckdb import quoting
 from hushroom._intake.files import require_files
-from hushroom._intake.layouts import Expected, column_names, read_layouts
+from hushroom._intake.layouts import column_names, read_layouts
+from hushroom._intake.shapes import Expected
 from hushroom._intake.store import Intake, TableStore
 from hushroom._plan.schema import (
     ColumnSchema,
@@ -38,15 +39,15 @@ class Survey:
     def find_people(self, wanted: Sequence[str]) -> None:
         dataset = self._dataset()
         for table in self._tables:
-            expected = Expected(FileSettings.model_validate(table.settings), wanted)
+            expected = Expected(
+                FileSettings.model_validate(table.settings), {each.lower() for each in wanted}
+            )
             layouts = read_layouts(
                 require_files(dataset, table.name), expected, self._intake.database
             )
             self.columns[table.name] = found = column_names(layouts)
             if not layouts[0].headed:
                 table.settings |= {"header": False, "names": found}
-                if len(layouts) == 1 and layouts[0].skip:
-                    table.settings["skip_rows"] = layouts[0].skip
             if table.ownership is None and (
                 column := guesses.person_column(table.name, found, wanted)
             ):
