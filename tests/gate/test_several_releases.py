@@ -119,3 +119,25 @@ def test_a_cross_product_of_declared_keys_is_selected_and_not_listed(tmp_path):
     workspace = one_table(tmp_path, cells, one_row_per_person=True, columns=columns)
     answer = workspace.query("SELECT *, COUNT(*) FROM t GROUP BY ALL", epsilon=HUGE)
     assert answer.rows == [(1, 1, 1, 1, 1, 2)]
+
+
+def test_a_subquery_by_an_undeclared_key_is_not_taken_for_empty(tmp_path):
+    cells = {"pid": [*range(500)] * 2, "invoice": range(1000), "x": [5] * 1000}
+    sql = (
+        "SELECT COUNT(*) FROM t WHERE invoice NOT IN (SELECT invoice FROM t "
+        "GROUP BY 1 HAVING SUM(x) > 1)"
+    )
+    workspace = one_table(tmp_path, cells)
+    assert "key: true" in workspace.explain(sql).notes[1]
+    answer = workspace.query(sql, epsilon=HUGE)
+    assert (answer.rows, "withheld" in answer.notes[0]) == ([], True)
+    assert exact(one_table(tmp_path, cells, columns={"invoice": {"key": True}}), sql) == [(0,)]
+
+
+def test_no_match_is_said_to_mean_few_or_none(shop):
+    sql = (
+        "SELECT item FROM items WHERE item NOT IN (SELECT i.item FROM orders JOIN "
+        "items i USING (item) GROUP BY 1)"
+    )
+    answer = shop.query(sql, epsilon=HUGE)
+    assert (answer.rows, "few or none" in answer.notes[0]) == ([("hat",)], True)

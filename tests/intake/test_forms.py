@@ -191,3 +191,17 @@ def test_totals_and_repeated_headers_are_skipped_and_reported(tmp_path):
     (report,) = open_files(tmp_path, {"t.csv": text}).check()
     assert (report.rows, report.columns) == (2, {"pid": "integer", "x": "integer"})
     assert report.warnings[0].endswith("are skipped: 2, at line 3, 5.")
+
+
+def test_a_merged_cell_belongs_to_each_row_that_it_covers(tmp_path):
+    book = openpyxl.Workbook()
+    for row in (["pid", "region"], [1, "north"], [2], [3]):
+        book.active.append(row)
+    book.active.merge_cells("B2:B3")
+    book.save(tmp_path / "t.xlsx")
+    assert read(open_files(tmp_path, {}, "t.xlsx"))[2] == [(1, "north"), (2, "north"), (3, None)]
+
+
+def test_an_odd_identifier_among_numbers_is_pointed_out(tmp_path):
+    (report,) = open_files(tmp_path, {"t.csv": "pid\n1\n2\n3\n(3 rows affected)\n"}).check()
+    assert report.warnings[0].endswith("may be a footer or a stand-in: 1, at line 5.")

@@ -38,6 +38,7 @@ def test_a_parameter_means_what_its_literal_does(shop, bound, parameters, writte
         (COUNT + "qty = $n", {}, "--set n=VALUE"),
         (COUNT + "qty = $qty", {"qty": 1, "qyt": 2}, "did you mean qty"),
         (COUNT + "qty = ?", [[1, 2]], "is a list"),
+        (COUNT + "shop IN $s", {"s": "a1,b1"}, "one text with commas"),
         (COUNT + "qty = ?", [float("nan")], "finite"),
         (COUNT + "qty = ?", "1", "list nor a dict"),
         ("SELECT COUNT(*) FROM $table", {"table": "orders"}, "only stand for a value"),

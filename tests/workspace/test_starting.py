@@ -21,8 +21,8 @@ def shop(tmp_path_factory):
     tables = {
         "customers": ["id,Age,email", *(f"{n},{n % 100},u{n}@example.org" for n in range(PEOPLE))],
         "Orders 2026": [
-            "Order ID,customer_id,product_id",
-            *(f"{n},{n % 900},{n % 9}" for n in range(2700)),
+            "Order ID,customer_id,product_id,receipt_no",
+            *(f"{n},{n % 900},{n % 9},{n % 1800}" for n in range(2700)),
         ],
         "lines": ["order_id,qty", *(f"{n % 2700}.0,77123" for n in range(3000))],
         "products": ["product_id,price", *(f"{n},{n}.5" for n in range(9))],
@@ -45,6 +45,8 @@ def test_init_finds_people_and_key_paths_and_makes_nothing_public(shop):
         "type": "integer",
         "quasi_identifier": True,
     }
+    columns = dataset["tables"]["orders_2026"]["columns"]
+    assert [name for name, each in columns.items() if each.get("key")] == ["receipt_no"]
     assert (dataset["unit"], setup.left_out) == ("customer", ["products"])
     assert not any(each in text for each in ("example.org", "77123", "5000", "99"))
     assert len(list(folder.glob(".hushroom/tables/*"))) == 3
@@ -142,7 +144,7 @@ def test_check_reports_broken_paths_declarations_and_uneven_people(tmp_path):
     first, second = hushroom.open(write_settings(tmp_path, tables)).check()
     words = ["belong to no person", "only in case or leading zeros", "not among its declared"]
     words += ["leads to no person in orders are left out: 2", "more than one person: 1"]
-    words += ["outside its range: 1", "scaled down: 1"]
+    words += ["outside its range: 1", "stand-in such as guest", "scaled down: 1"]
     assert all(a in b for a, b in zip(words, first.warnings + second.warnings, strict=True))
     assert (second.contribution.most, second.contribution.median) == (301, 1)
     assert "totals will come out low" in second.notes[0]

@@ -109,7 +109,7 @@ def _declare(
 
     values = tuple(dict.fromkeys(read("values", settings.values))) if settings.values else None
     if not settings.range:
-        return ColumnSchema(column.name, column.type, values)
+        return ColumnSchema(column.name, column.type, values, key=settings.key)
     at = ("columns", spelt, "range")
     if not (column.type.numeric or column.type.temporal):
         message = f"{column.name} is {column.type}, which has no range"
@@ -117,7 +117,7 @@ def _declare(
     low, high = read("range", settings.range)
     if low > high:  # type: ignore[operator]
         raise dataset.error(table, at, "the range is backwards", "write [lowest, highest].")
-    return ColumnSchema(column.name, column.type, values, (low, high))
+    return ColumnSchema(column.name, column.type, values, (low, high), settings.key)
 
 
 def parse_value(text: str, type_: Type) -> Value:

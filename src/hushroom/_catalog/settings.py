@@ -68,6 +68,7 @@ class ColumnSettings(Settings):
     type: Annotated[str, AfterValidator(lambda name: str(parse_type(name)))] | None = None
     values: Annotated[list[str | None], Field(min_length=1)] | None = None
     range: Annotated[list[str], Field(min_length=2, max_length=2)] | None = None
+    key: bool = False
     quasi_identifier: bool = False
 
 

@@ -1,6 +1,8 @@
 """The `init` command."""
 
+import re
 import shlex
+from collections import Counter
 from pathlib import Path
 from typing import Annotated
 
@@ -57,6 +59,14 @@ def init(
         say(
             f"{table} is left out, since nothing says whose rows it holds. If they are about "
             "nobody, the workspace file shows how to mark it public.",
+            "yellow",
+            aside=True,
+        )
+    stems = Counter(re.sub(r"\d+", "", each.table) + str(each.columns) for each in setup.tables)
+    if max(stems.values()) > 1:
+        say(
+            "Some files look like parts of one table. To make them one, delete the workspace file "
+            "and give a pattern in quotes, such as 'orders-*.csv'.",
             "yellow",
             aside=True,
         )

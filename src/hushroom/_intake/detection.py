@@ -12,7 +12,7 @@ from hushroom._plan.types import BOOLEAN, DATE, INTEGER, NUMBER, TEXT, TIMESTAMP
 
 _CODE_NAMES = re.compile(r"(?i)(^|[ _])(zip|post ?_?code|postal|plz|(tele)?phone|mobile)")
 _ID_NAMES = re.compile(r"(?i:(^|[ _])id|key)$|[a-z](ID|Id)$")
-_MOSTLY = 0.8
+_OFTEN = 0.3
 _MARKS = {".": "point", ",": "comma"}
 _ORDERS = ("dmy", "mdy", "ymd")
 
@@ -159,5 +159,5 @@ def _decide(column: Unknown, counts: _Counts, usual: str | None, delimiter: str)
     best = max(fits, key=fits.__getitem__)
     if filled and fits[best] == filled:
         return Detected(replace(reading, type=best))
-    nearly = best if filled and fits[best] >= _MOSTLY * filled and not reading.identifier else None
+    nearly = best if filled and fits[best] >= _OFTEN * filled else None
     return Detected(replace(reading, type=TEXT), nearly)

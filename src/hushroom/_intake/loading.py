@@ -21,7 +21,20 @@ from hushroom._plan.types import TEXT
 
 _SAMPLE_CELLS = 200_000
 _LISTED_LINES = 5
-_TOTALS = ("total", "totals", "total:", "grand total", "subtotal")
+_TOTALS = (
+    "total",
+    "totals",
+    "total:",
+    "grand total",
+    "subtotal",
+    "sum",
+    "summe",
+    "gesamt",
+    "totaal",
+    "totale",
+    "somme",
+    "suma",
+)
 # The copy's column `state` says what each record is. Only the first two are rows.
 _FINE, _MISFIT, _EMPTY, _NOT_DATA = range(4)
 
@@ -207,9 +220,15 @@ class Load:
         for name, (count, lines) in self._odd_lines(file, set()).items() if look else ():
             if name is None:
                 about = f"Rows of {where} that are totals or repeat the header, and are skipped"
+            elif self.found[name].nearly and self.found[name].reading.identifier:
+                about = (
+                    f"{name} is read as text. Values in {where} that are not whole numbers like "
+                    "the rest, and may be a footer or a stand-in"
+                )
             elif nearly := self.found[name].nearly:
                 about = (
-                    f'{name} is read as text. If it should be {nearly}, set its "type" or the '
+                    f"{name} is read as text. If it should be {nearly}, make its values "
+                    'alike, or set its "type" or the '
                     f'table\'s "missing". Values in {where} that stand in the way'
                 )
             else:

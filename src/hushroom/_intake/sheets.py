@@ -14,6 +14,8 @@ from hushroom._intake.text import bad_file
 
 MAX_UNPACKED = 2 * 2**30
 
+_MERGED = re.compile(rb'mergeCell ref="([A-Z]{1,3})(\d+):[A-Z]{1,3}(\d+)"')
+
 
 @contextmanager
 def _workbook(path: Path) -> Iterator[Any]:
@@ -59,7 +61,35 @@ def open_sheet(path: Path, name: str) -> Iterator[Iterator[list[str]]]:
 
 def _rows(sheet: Any) -> Iterator[list[str]]:
     sheet.reset_dimensions()  # Some programs record the wrong size.
-    return ([_text(cell) for cell in row] for row in sheet.iter_rows())
+    merged, carried = _merged_down(sheet), dict[int, tuple[int, str]]()
+    for number, cells in enumerate(sheet.iter_rows(min_row=1, min_col=1), start=1):
+        row = [_text(cell) for cell in cells]
+        for column, last in merged.get(number, ()):
+            carried[column] = last, "".join(row[column : column + 1])
+        carried = {column: each for column, each in carried.items() if each[0] >= number}
+        for column, (_, text) in carried.items():
+            row += [""] * (column + 1 - len(row))
+            row[column] = text
+        yield row
+
+
+def _merged_down(sheet: Any) -> dict[int, list[tuple[int, int]]]:
+    """By first row, the column and last row of each cell that covers several rows.
+
+    They are listed after the rows, and openpyxl reads them only with the whole sheet in memory.
+    """
+    from openpyxl.utils import column_index_from_string
+
+    found, tail = set(), b""
+    with sheet._get_source() as source:
+        while block := source.read(2**20):
+            found.update(_MERGED.findall(tail + block))
+            tail = block[-100:]
+    merged: dict[int, list[tuple[int, int]]] = {}
+    for column, first, last in found:
+        place = column_index_from_string(column.decode()) - 1
+        merged.setdefault(int(first), []).append((place, int(last)))
+    return merged
 
 
 def _text(cell: Any) -> str:
@@ -69,6 +99,8 @@ def _text(cell: Any) -> str:
     if isinstance(value, dt.datetime):
         shows_time = re.search("(?i)h", re.sub(r'"[^"]*"|\[[^]]*]', "", cell.number_format or ""))
         return str(value) if shows_time or value.time() != dt.time() else str(value.date())
+    if isinstance(value, dt.timedelta):
+        value = value.total_seconds()
     if isinstance(value, float) and value.is_integer() and abs(value) < 1e16:
         value = int(value)
     if type(value) is int and re.fullmatch("0{2,}", cell.number_format or ""):

@@ -18,7 +18,7 @@ class Query:
     `labels` has the analyst's words for each measure, and `notes` says where the answer
     means something other than in plain SQL. `partitions` has, for each release, the only
     values that WHERE leaves for the partitioning column; the gate enforces that, and does
-    not trust it.
+    not trust it. `rolled_up` names the releases of grouping sets.
     """
 
     releases: tuple[Release, ...]
@@ -27,6 +27,7 @@ class Query:
     labels: Mapping[str, str]
     notes: tuple[str, ...] = ()
     partitions: tuple[tuple[Value, ...], ...] | None = None
+    rolled_up: frozenset[str] = frozenset()
 
     @property
     def tables(self) -> set[str]:

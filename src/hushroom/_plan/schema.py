@@ -42,6 +42,8 @@ class ColumnSchema:
     type: Type
     values: tuple[Value, ...] | None = None
     range: tuple[Value, Value] | None = None
+    # Whether the steward says that each value belongs to one person. Privacy never rests on it.
+    key: bool = False
 
 
 @dataclass(frozen=True)

@@ -23,6 +23,7 @@ from hushroom._plan.statistics import (
 )
 from hushroom._plan.walk import releases_in
 from hushroom._privacy.mechanisms import basic_cost
+from hushroom._results.gaps import on_gaps
 from hushroom._results.notes import INNER, PUBLIC, amount
 
 # The standard deviation of each kind of noise, where its 95% interval is ±1.
@@ -139,7 +140,7 @@ def statistics(strategy: Strategy) -> list[Statistic]:
 
 def in_words(query: Query, strategies: Sequence[Strategy], unit: str) -> list[str]:
     """Sentences on the noise, the groups and each measure of each release."""
-    lines = [] if strategies else [PUBLIC]
+    lines = on_gaps(query, unit) if strategies else [PUBLIC]
     for n, strategy in enumerate(strategies):
         if strategies[1:]:
             epsilon = float(basic_cost(strategy.mechanisms)[0])

@@ -7,6 +7,7 @@ from hushroom._plan.query import Query
 from hushroom._plan.release import Measure, Release
 from hushroom._plan.statistics import MAX_VALUE, Grid
 from hushroom._plan.walk import releases_in
+from hushroom._results.gaps import on_gaps
 
 PUBLIC = "This reads public tables alone, so it is exact and costs nothing."
 INNER = (
@@ -26,7 +27,7 @@ def amount(number: float) -> str:
 
 def notes_on(query: Query, released: Sequence[Released], unit: str, min_cohort: int) -> list[str]:
     pairs = list(zip(query.releases, released, strict=True))
-    notes = [] if pairs else [PUBLIC]
+    notes = on_gaps(query, unit, released) if pairs else [PUBLIC]
     for release, each in pairs:
         found = _on_groups(release, each, unit, min_cohort if release.final else 0)
         notes += [note if release.final else f"In an inner step: {note}" for note in found]
@@ -91,6 +92,8 @@ def _on_bound(release: Release, measure: Measure, estimates: Estimates, unit: st
     ):
         limit += " (as a root sum of squares)"
     note = f"each {unit} {limit}, {_origin(bound)}."
+    if measure.kind == "sum" and not release.bundled(measure) and bound.above + bound.doubt >= 0.5:
+        note += " If they are far above it, the true sum is well beyond the interval."
     if release.bundled(measure) and measure.kind == "count":
         note += " The sums that go with this count are scaled alike."
     return [note]

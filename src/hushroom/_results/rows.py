@@ -8,6 +8,7 @@ from hushroom._errors import Refused
 from hushroom._gate.released import Released
 from hushroom._plan.query import Query
 from hushroom._plan.types import Row
+from hushroom._results.gaps import came_to_nothing
 from hushroom._results.intervals import Interval, Intervals
 
 MAX_CELLS = 1_000_000
@@ -17,6 +18,8 @@ def finish(
     query: Query, released: Sequence[Released], engine: DuckDBEngine
 ) -> tuple[list[Row], list[tuple[Interval | None, ...]]]:
     """The answer's rows, and an interval for each noisy number in them."""
+    if came_to_nothing(query, released):
+        return [], []
     noisy = {r.name: each.rows(r) for r, each in zip(query.releases, released, strict=True)}
     select, source, width = query.select, query.sole_source, len(query.names)
     most = MAX_CELLS // width

@@ -55,6 +55,11 @@ class Binder:
     def compare(self, function: str, left: Expression, right: Expression) -> Call:
         return call(function, *self._comparable([left, right]))
 
+    def compare_with_list(self, value: exp.Expr, items: list[exp.Expr]) -> Call:
+        if not items:
+            raise Mistyped("IN needs at least one value", "list the values in brackets.")
+        return call("in", *self._comparable([self.bind(each) for each in (value, *items)]))
+
     def case(self, pairs: list[tuple[Expression, Expression]], default: Expression) -> Call:
         *results, default = self.types.unify([*(result for _, result in pairs), default])
         branches = (part for pair, r in zip(pairs, results, strict=True) for part in (pair[0], r))
@@ -91,11 +96,7 @@ class Binder:
             case exp.Is():
                 return self._is(node)
             case exp.In():
-                value, items = take(node, "this", "expressions")
-                if not items:
-                    raise Mistyped("IN needs at least one value", "list the values in brackets.")
-                bound = [self.bind(each) for each in (value, *items)]
-                return call("in", *self._comparable(bound))
+                return self.compare_with_list(*take(node, "this", "expressions"))
             case exp.Between():
                 value, low, high = self._operands(*take(node, "this", "low", "high"))
                 ends = self.compare("at_least", value, low), self.compare("at_most", value, high)

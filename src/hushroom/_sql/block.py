@@ -297,6 +297,11 @@ class _Building:
         builder = self._builder
         if builder.facts(self._rows).personal and not builder.lineage.identifies(self._rows, keys):
             hint = "match or partition on the person, or aggregate across people first."
+            if isinstance(node, exp.Window):
+                hint = (
+                    "partition by the person; or, for tiers, compare with "
+                    "quantile_cont in a subquery."
+                )
             raise builder.source.not_private(node, f"{what} more than one {builder.unit}", hint)
 
     def _lowered(self, aggregate: Aggregate) -> Aggregate:

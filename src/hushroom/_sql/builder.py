@@ -38,6 +38,7 @@ class Builder:
         self.releases: dict[str, Release] = {}
         # Releases that only decide among a shown group's values, so that no floor applies.
         self.choices: set[str] = set()
+        self.rolled_up: set[str] = set()
         self.labels: dict[str, str] = {}
         self.notes: dict[str, None] = {}
         self._checker = Checker(schema)

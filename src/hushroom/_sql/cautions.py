@@ -29,4 +29,4 @@ def _cautions(expression: Expression, lineage: Lineage) -> Iterator[str]:
                     f"{name} is text, so it is compared letter by letter, not as a date or number."
                 )
             if expression.function == "cast":
-                yield f"{name} is text. A value that does not convert, such as £12, counts as NULL."
+                yield f"{name} is text. A value that does not convert counts as NULL."

@@ -31,8 +31,8 @@ MAX_DEPTH = 120
 ONE_ROW = Values((Column("one", BOOLEAN),), ((True,),))
 
 _DECLARE = (
-    "a column is text if any value is not a plain number or a year-first date; "
-    'the steward can declare its "type", and "hushroom check" then counts the misfits.'
+    "a column is text if some of its values are not numbers or dates, or look like codes; "
+    'the steward can declare its "type", and "hushroom check" then lists the misfits.'
 )
 
 

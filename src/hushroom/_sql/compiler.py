@@ -50,6 +50,7 @@ def compile_query(
         builder.labels,
         (*cautions(read, builder.lineage), *builder.notes),
         tuple(partitions) if partitions and all(partitions) else None,
+        frozenset(builder.rolled_up),
     )
 
 

@@ -147,6 +147,10 @@ class ClauseBinder(Binder):
         if isinstance(node, exp.In) and node.args.get("query"):
             return self._any("equal", *take(node, "this", "query"))
         quantifier = node.expression if type(node) in _OPPOSITES else None
+        listed = quantifier.this.unnest() if isinstance(quantifier, exp.Any) else None
+        if isinstance(node, exp.EQ) and isinstance(listed, exp.Array):
+            (items,) = take(listed, "expressions")
+            return self.compare_with_list(node.this, items)
         if isinstance(quantifier, exp.Any | exp.All) and isinstance(quantifier.this, exp.Query):
             function, opposite = _OPPOSITES[type(node)]
             if isinstance(quantifier, exp.Any):

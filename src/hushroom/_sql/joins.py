@@ -133,6 +133,6 @@ class Joiner:
         return self.builder.source.not_private(
             node,
             f"which public rows find a match here depends on every {self.builder.unit}",
-            "use an inner join; or first count the private rows in a subquery with GROUP BY, "
-            "and match against that.",
+            "use an inner join. Or match against a subquery that counts with GROUP BY, where "
+            'no match means "few or none".',
         )

@@ -9,7 +9,7 @@ from dataclasses import dataclass
 from hushroom._plan.aggregates import PICKS
 from hushroom._plan.expressions import TRUE, Call, Column, Constant, Expression, conjuncts
 from hushroom._plan.nodes import Exists, Filter, Group, Join, Project, Relation, Scan, Union, Window
-from hushroom._plan.schema import ColumnSchema, Schema, identifiers
+from hushroom._plan.schema import ColumnSchema, KeyPath, PersonColumn, Schema, identifiers
 from hushroom._plan.types import BOOLEAN
 
 PEOPLE = 0
@@ -51,6 +51,13 @@ class Lineage:
     def __init__(self, schema: Schema) -> None:
         self._schema = schema
         self._identifiers = identifiers({name: each.ownership for name, each in schema.items()})
+        self._identifiers += [
+            {(table.name, each.name.lower())}
+            for table in schema.values()
+            if isinstance(table.ownership, PersonColumn | KeyPath)
+            for each in table.columns
+            if each.key
+        ]
         self._makers: dict[str, Relation] = {}
         self._row_keeping: set[int] = set()
 

@@ -69,6 +69,8 @@ class Bindings:
             name = str(questions) if found[0] == "?" else found[0][1:].lower()
             self._places.setdefault(name, Position.within(text, token.start, end))
             parts = [(TokenType.IDENTIFIER, _MARK + name)]
+            if marked and marked[-1].token_type is TokenType.IN:
+                self._require_list(name)
             if marked and marked[-1].token_type in (TokenType.IN, TokenType.INTERVAL):
                 parts = [(TokenType.L_PAREN, "("), *parts, (TokenType.R_PAREN, ")")]
             marked += [Token(*part, token.line, token.col, token.start, end - 1) for part in parts]
@@ -92,6 +94,11 @@ class Bindings:
             else:
                 hint = f"write IN ${name}, and give at least one value."
                 raise _bad(f"the parameter {name} is a list, which does not fit here", hint, place)
+
+    def _require_list(self, name: str) -> None:
+        if name not in self._lists and any("," in each.name for each in self._values.get(name, ())):
+            hint = f"give a list, or repeat --set {name}=VALUE for each. For one text, write =."
+            raise _bad(f"the parameter {name} is one text with commas", hint, self._places[name])
 
     def _check_names(self) -> None:
         for name, place in self._places.items():

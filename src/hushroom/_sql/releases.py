@@ -81,6 +81,7 @@ class Releaser:
     def subtotals(self, keys: Sequence[Expression]) -> Grouped:
         """The additive aggregates for some of the keys, added up from the groups as shown."""
         builder, cast = self._builder, self._builder.types.cast
+        builder.rolled_up.add(self.release.name)
         measures = [each for each in self._measures.measures.values() if each.is_total]
         parts = (substitute(cast(self._measures.shown(m), NUMBER), self._columns) for m in measures)
         relation, columns, (count, *sums) = builder.group(

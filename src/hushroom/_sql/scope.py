@@ -94,7 +94,8 @@ class Scope:
         names = self._names(node.table)
         if node.table and not names:
             return self._no_table(node, node.table)
-        hint = suggest(node.name, [*names, *aliases], "columns")
+        written = [each if each.isidentifier() else f'"{each}"' for each in (*names, *aliases)]
+        hint = suggest(node.name, written, "columns")
         if node.this.args.get("quoted") and not hint.startswith("did"):
             hint = f"text goes in single quotes; {hint}"
         return self._source.invalid(node, f"there is no column {node.name}", hint)

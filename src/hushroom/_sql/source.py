@@ -5,7 +5,7 @@ from typing import Any
 
 from sqlglot import exp
 from sqlglot.dialects.dialect import Dialect
-from sqlglot.errors import ParseError, SqlglotError
+from sqlglot.errors import ErrorLevel, ParseError, SqlglotError
 from sqlglot.tokenizer_core import Token, TokenType
 
 from hushroom._errors import InputError, Position, Refused, suggest
@@ -172,4 +172,9 @@ class Source:
 
 def spelling(node: exp.Expr) -> str:
     """`node` as tidy SQL, for a column's name or a note."""
-    return node.sql(dialect="duckdb", normalize_functions="lower", comments=False)
+    return node.sql(
+        dialect="duckdb",
+        normalize_functions="lower",
+        comments=False,
+        unsupported_level=ErrorLevel.IGNORE,
+    )

@@ -187,7 +187,8 @@ class Sources:
             raise self._source.unsupported(node, "LATERAL", "use a subquery in SELECT or WHERE.")
         if not isinstance(node, exp.Table):
             raise no_table(self._source, node)
-        self._source.take(node, "this", "db", "alias")
+        # A workspace is one database, so whatever names the database or project adds nothing.
+        self._source.take(node, "this", "db", "alias", "catalog")
         if cte := cte_for(node):
             return self._queries.named(cte)
         table = next(t for t in builder.schema.values() if t.name.lower() == node.name.lower())

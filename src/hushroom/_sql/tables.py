@@ -7,6 +7,8 @@ from sqlglot import exp
 from hushroom._errors import InputError, suggest
 from hushroom._sql.source import Source
 
+_DEFAULT_SCHEMAS = ("public", "main", "default")
+
 
 def visible_ctes(node: exp.Expr) -> Iterator[exp.CTE]:
     """The WITH queries that `node` can name, nearest first. Each sees only earlier ones."""
@@ -26,7 +28,7 @@ def cte_for(node: exp.Table) -> exp.CTE | None:
 
 def no_table(source: Source, node: exp.Expr) -> Exception:
     message = "a query can only read the workspace's tables, not files or table functions"
-    return source.not_private(node, message, "ask the steward to add it as a table.")
+    return source.not_private(node, message, "use VALUES, or ask the steward to add it as a table.")
 
 
 def table_nodes(source: Source) -> list[exp.Table]:
@@ -51,6 +53,7 @@ def choose_dataset(source: Source, tables: Mapping[str, Collection[str]]) -> str
         raise InputError("the query names no table", "add FROM and a table.", code="bad_sql")
     for node in nodes:
         named = [name for name in tables if node.db.lower() in ("", name.lower())]
+        named = named or list(tables) * (node.db.lower() in _DEFAULT_SCHEMAS)
         if not named:
             hint = suggest(node.db, tables, "datasets")
             raise source.invalid(node.args["db"], f"there is no dataset {node.db}", hint)

@@ -79,6 +79,20 @@ def on_owners(probe: Probe) -> list[str]:
     return []
 
 
+def on_keys(probe: Probe) -> list[str]:
+    warnings = []
+    for column in (each.name for each in probe.table.columns if each.key):
+        (shared,) = probe.one(
+            f"SELECT count(*) FROM (SELECT 1 FROM ({probe.owners(probe.name, column)})"
+            " WHERE key IS NOT NULL GROUP BY key HAVING min(person) <> max(person))"
+        )
+        warnings += [
+            f"Values of the key {column} that more than one {probe.unit} has: {shared:,}. "
+            "A subquery that groups by it keeps their rows apart."
+        ] * bool(shared)
+    return warnings
+
+
 def _on_partitions(probe: Probe, column: str) -> list[str]:
     tables = probe.tables
     if not (tables.partitioning and tables.partitioning.table == probe.name and tables.pins):
@@ -90,8 +104,13 @@ def _on_partitions(probe: Probe, column: str) -> list[str]:
     ] * bool(moved)
 
 
-def on_bounds(probe: Probe, found: Contribution) -> list[str]:
+def on_bounds(probe: Probe, found: Contribution, rows: int) -> list[str]:
     warnings, delta = [], probe.tables.standing.policy.delta
+    if found.people >= 200 and found.most > max(rows / 10, 20 * found.percentile_99):
+        warnings.append(
+            f"One {probe.unit} has {found.most:,} rows. If that identifier is a stand-in such as "
+            'guest, list it in the table\'s "missing".'
+        )
     if found.above_declared:
         warnings.append(
             f"People with more rows than max_rows_per_person, who are scaled down: "

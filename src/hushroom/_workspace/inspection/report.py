@@ -48,7 +48,7 @@ def _inspect(probe: Probe) -> TableReport:
     warnings = [*problems, *people.on_owners(probe), *columns.on_columns(probe, problems)]
     if not isinstance(probe.table.ownership, Public):
         found = people.contribution(probe)
-        warnings += people.on_bounds(probe, found)
+        warnings += people.on_keys(probe) + people.on_bounds(probe, found, rows)
         notes += people.on_evenness(probe, found)
     if not store.headed and not probe.tables.dataset.settings.tables[probe.name].names:
         notes.append('The file has no header. Name its columns with the table\'s "names".')

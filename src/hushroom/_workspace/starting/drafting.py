@@ -30,6 +30,7 @@ class Draft:
     settings: dict[str, object]
     ownership: Ownership | None = None
     readings: dict[str, Reading] = field(default_factory=dict)
+    keys: set[str] = field(default_factory=set)
 
 
 def _scalar(value: object) -> str:
@@ -80,4 +81,5 @@ def _table(table: Draft) -> Iterator[str]:
             continue
         private = not isinstance(table.ownership, Public) and not reading.identifier
         quasi = ", quasi_identifier: true" * (private and is_quasi_identifier(name))
-        yield f"  {_scalar(name)}: {{type: {_scalar(str(reading.type))}{quasi}}}"
+        key = ", key: true" * (name in table.keys)
+        yield f"  {_scalar(name)}: {{type: {_scalar(str(reading.type))}{key}{quasi}}}"

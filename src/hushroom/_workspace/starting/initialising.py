@@ -155,6 +155,7 @@ def _survey(
             raise _nobody(wanted, [c for columns in survey.columns.values() for c in columns])
         survey.read()
         survey.find_key_paths()
+        survey.find_keys()
         for table in tables:
             table.ownership = table.ownership or (EachRow() if each_row else None)
         survey.discard_unused()

@@ -25,6 +25,8 @@ from hushroom._workspace.starting import guesses
 from hushroom._workspace.starting.drafting import Draft
 
 _ONE_OWNER = 0.95
+_ONE_OWNER_OF_KEY = 0.999
+_ENOUGH_KEYS = 50
 _FOUND = 0.5
 
 
@@ -76,6 +78,33 @@ class Survey:
                     parents.append(table)
         self._agree_on_identifiers()
 
+    def find_keys(self) -> None:
+        """Columns such as an order's number, whose every value is one person's."""
+        for table in self._tables:
+            owner = table.ownership
+            found = [
+                c
+                for c, r in table.readings.items()
+                if guesses.looks_like_key(c) and not r.identifier
+            ]
+            if not isinstance(owner, PersonColumn | KeyPath):
+                continue
+            whose = quoting.name(owner.column if isinstance(owner, PersonColumn) else owner.via)
+            for column in found:
+                cell = quoting.name(column)
+                values = (
+                    f"SELECT count(*) AS n, min({whose}) = max({whose}) AS own "
+                    f"FROM ({self._rows(table)})"
+                    f" WHERE {cell} IS NOT NULL AND {whose} IS NOT NULL GROUP BY {cell}"
+                )
+                test = (
+                    f"count(*) >= {_ENOUGH_KEYS} AND sum(n) FILTER (WHERE own) >= "
+                    f"{_ONE_OWNER_OF_KEY} * sum(n)"
+                )
+                with self._intake.database.session() as connection:
+                    if connection.execute(f"SELECT {test} FROM ({values})").fetchall()[0][0]:
+                        table.keys.add(column)
+
     def discard_unused(self) -> None:
         for table in self._tables:
             if table.ownership is None and table.name in self._stores:
@@ -112,7 +141,7 @@ class Survey:
                 )
 
     def _rows(self, table: Draft) -> str:
-        columns = tuple(ColumnSchema(name, each.type) for name, each in table.readings.items())
+        columns = tuple(ColumnSchema(*each) for each in self._stores[table.name].columns().items())
         return self._stores[table.name].rows(TableSchema(table.name, EachRow(), columns), (), None)
 
     def _dataset(self) -> Dataset:
