@@ -2,13 +2,16 @@ PYTHON ?= python3
 VENV ?= .venv
 BIN := $(VENV)/bin
 
-.PHONY: demo test lint bench
+.PHONY: demo test test-slow lint bench
 
 demo: $(VENV)/.has-base
 	$(BIN)/hushroom demo
 
-test: $(VENV)/.has-dev $(VENV)/tpch
-	$(BIN)/python -m pytest -n 2 -q
+test: $(VENV)/.has-dev
+	$(BIN)/python -m pytest -n 2 --dist worksteal -q -m "not slow"
+
+test-slow: $(VENV)/.has-dev $(VENV)/tpch
+	$(BIN)/python -m pytest -n 2 --dist worksteal -q -m slow
 
 lint: $(VENV)/.has-dev
 	$(BIN)/ruff check .

@@ -37,6 +37,7 @@ def sample(tmp_path_factory):
     return folder
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize(
     "page", ["README.md", "sql.md", "planning.md", "log.md", "reference.md", "output.md"]
 )

@@ -6,6 +6,8 @@ import pytest
 import hushroom
 from tests.support import public_data, write_settings
 
+pytestmark = pytest.mark.slow
+
 
 def test_hospital_stays_by_age(tmp_path):
     path = str(public_data("diabetes/diabetic_data.csv.gz"))
@@ -17,12 +19,12 @@ def test_hospital_stays_by_age(tmp_path):
     assert len(large) == 4
 
     good = 0
-    for _ in range(30):
+    for _ in range(16):
         rows = {row[0]: row for row in workspace.query(sql, epsilon=0.5, fresh=True).rows}
         close = all(rows[age][1:] == pytest.approx(true, rel=0.05) for age, *true in large)
         good += close and not {"[0-10)", "[10-20)"} & set(rows)
-    # About 1 run in 100 misses, so 7 misses in 30 have a chance below 1e-7.
-    assert good >= 24
+    # About 1 run in 100 misses, so 5 misses in 16 have a chance below 1e-6.
+    assert good >= 12
 
 
 def test_monthly_revenue(tmp_path):

@@ -36,12 +36,14 @@ def coverage(workspace, **options):
 OPTIONS = [{"epsilon": 0.5, "noise": "laplace"}, {"epsilon": 2, "noise": "gaussian"}]
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("options", OPTIONS)
 def test_intervals_cover_about_95_percent(workspace, options):
     # A share of 4,000 has a deviation of 0.0035, so each limit is more than 5.5 away.
     assert all(0.92 < share < 0.975 for share in coverage(workspace, **options))
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("options", OPTIONS)
 def test_noise_30_percent_too_small_is_caught(workspace, options, monkeypatch):
     def too_little(values, noise):

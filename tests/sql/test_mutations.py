@@ -2,6 +2,7 @@
 
 import re
 
+import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
@@ -14,6 +15,7 @@ WORDS = sorted(
 )
 
 
+@pytest.mark.slow
 @settings(max_examples=settings().max_examples * 10)
 @given(st.sampled_from(QUERIES), st.randoms(use_true_random=False))
 def test_a_mangled_query_is_never_an_internal_error(shop, words, rng):

@@ -8,7 +8,10 @@ from benchmarks.tpch_queries import compare
 from tests.support import HUGE
 
 TEXTS = tpch_data.query_texts()
-pytestmark = pytest.mark.skipif(not TEXTS, reason='"make test" fetches the TPC-H query texts')
+pytestmark = [
+    pytest.mark.slow,
+    pytest.mark.skipif(not TEXTS, reason='"make test-slow" fetches the TPC-H query texts'),
+]
 # At this scale, the queries' own constants would match nothing.
 WIDER = {17: ("'MED BOX'", "p_container"), 20: ("'CANADA'", "n_name")}
 

@@ -90,17 +90,25 @@ def _count(connection: Connection, rows: str, columns: Mapping[str, Unknown]) ->
     readings = [
         f"{numbers.plain_number('cell', mark, native)} AS {name}" for mark, name in _MARKS.items()
     ]
-    readings += [f"{dates.moment('cell', o)} AS {o or 'any_order'}" for o in (*_ORDERS, None)]
     cells = (
         f"SELECT unnest({list(columns)}) AS name, "
         f"unnest([{', '.join(columns)}]) AS raw FROM ({rows})"
     )
+    connection.execute(
+        f"CREATE OR REPLACE TEMP TABLE cells AS SELECT name, {trimmed('raw')} AS cell,"
+        f" count(*) AS n FROM ({cells}) GROUP BY name, raw"
+    )
+    # Reading dates takes long to plan, and many tables have none.
+    dated = f"FROM cells WHERE regexp_full_match(cell, {quoting.text(dates.PATTERN)}) LIMIT 1"
+    any_date = connection.execute(dated).fetchall()
+    for order in (*_ORDERS, None):
+        moment = dates.moment("cell", order) if any_date else "NULL"
+        readings.append(f"{moment} AS {order or 'any_order'}")
     found = connection.execute(
-        f"WITH cells AS (SELECT name, {trimmed('raw')} AS cell, count(*) AS n "
-        f"FROM ({cells}) GROUP BY name, raw)"
-        f" SELECT name, {sums}, {signs}"
+        f"SELECT name, {sums}, {signs}"
         f" FROM (SELECT *, {', '.join(readings)} FROM cells WHERE NOT {blank}) GROUP BY name"
     ).fetchall()
+    connection.execute("DROP TABLE cells")
     names = [*tests, "currencies"]
     counted = {row[0]: dict(zip(names, row[1:], strict=True)) for row in found}
     return {name: counted.get(name, dict.fromkeys(names, 0)) for name in columns}

@@ -87,7 +87,7 @@ class Checker:
     """Remembers each relation that it has accepted, since plans share their parts."""
 
     def __init__(self, schema: Schema) -> None:
-        self._schema = schema
+        self.schema = schema
         self._known: dict[int, tuple[Relation, Facts]] = {}
 
     def facts(self, relation: Relation) -> Facts:
@@ -134,7 +134,7 @@ class Checker:
     def _derive(self, relation: Relation) -> Facts:
         match relation:
             case Scan():
-                return _scan(relation, self._schema)
+                return _scan(relation, self.schema)
             case Values(columns, rows):
                 _cells(rows, columns)
                 return Facts(Label.PUBLIC, _unique(columns))

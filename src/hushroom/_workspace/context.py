@@ -76,7 +76,7 @@ class Context:
             return synchronise(log, declared)
 
     def forgotten(self, account: str) -> Forgotten:
-        with self.ledger.transaction() as log:
+        with self.ledger.snapshot() as log:
             item = log.shelf.get("forgotten", account)
         return Forgotten(item.body["salt"], tuple(item.body["hashes"])) if item else Forgotten()
 

@@ -36,10 +36,11 @@ class Bounding:
     """Checks one release, and renders its statements. `noisy` has the releases before it."""
 
     def __init__(self, release: Release, schema: Schema, noisy: NoisyRows) -> None:
-        facts = Checker(schema).release(release)
+        checker = Checker(schema)
+        facts = checker.release(release)
         if facts.owner is None:
             raise ValueError("a release needs owned rows")
-        self.steps = Steps(schema, release.input, [facts.owner, *release.expressions], noisy)
+        self.steps = Steps(checker, release.input, [facts.owner, *release.expressions], noisy)
         self._release = release
         self._owner = facts.owner
         self._anonymous = bool(facts.hidden)

@@ -11,7 +11,6 @@ from hushroom._engines.duckdb.bounding import Bounding
 from hushroom._engines.duckdb.database import Connection, Database
 from hushroom._engines.duckdb.relations import Steps, select_statement, view_name
 from hushroom._errors import InputError
-from hushroom._plan.checker import Checker
 from hushroom._plan.nodes import Select
 from hushroom._plan.release import NoisyRows, Release
 from hushroom._plan.schema import Schema
@@ -69,7 +68,6 @@ class DuckDBEngine:
     def _run_public(
         self, select: Select, noisy: NoisyRows, around: str, rows_of: RowsOf
     ) -> list[Row]:
-        Checker(self._schema).select(select)
         steps, statement = select_statement(select, self._schema, noisy)
         with self._session(steps, rows_of) as connection, _showing_errors():
             return connection.execute(around.format(statement)).fetchall()

@@ -46,10 +46,10 @@ class Steps:
     """
 
     def __init__(
-        self, schema: Schema, relation: Relation, needs: Iterable[Expression], noisy: NoisyRows
+        self, checker: Checker, relation: Relation, needs: Iterable[Expression], noisy: NoisyRows
     ) -> None:
         self.tables: dict[str, set[str]] = {}
-        self._schema, self._noisy, self._checker = schema, noisy, Checker(schema)
+        self._schema, self._noisy, self._checker = checker.schema, noisy, checker
         self._private = self._checker.facts(relation).personal
         relations = relations_in(relation)
         self._names = {id(each): f"step{n + 1}" for n, each in enumerate(relations)}
@@ -157,8 +157,11 @@ def _listed(columns: Sequence[Column], rows: Sequence[Row], wanted: set[str]) ->
 
 
 def select_statement(select: Select, schema: Schema, noisy: NoisyRows) -> tuple[Steps, str]:
+    """Privacy: this is refused unless the rows are public or released."""
+    checker = Checker(schema)
+    checker.select(select)
     needs = [*select.outputs, *(key.expression for key in select.order)]
-    steps = Steps(schema, select.input, needs, noisy)
+    steps = Steps(checker, select.input, needs, noisy)
     items = ", ".join(f"{render(each)} AS output{n}" for n, each in enumerate(select.outputs))
     sql = f"SELECT {items} FROM {steps.last}"
     if order := sort_keys(select.order):
