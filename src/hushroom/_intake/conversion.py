@@ -61,8 +61,11 @@ class Reading:
         return f"({among(cell, marks)} OR {among(f'lower({cell})', others)})"
 
     def cast(self, raw: str) -> str:
-        """DuckDB's own reading, which is quick, and right for the commonest spelling."""
-        return f"TRY(TRY_CAST({raw} AS {quoting.type_name(self.type)}))"
+        """A quick reading, which is right for the commonest spelling. Text is only trimmed."""
+        if self.type == types.TEXT:
+            return f"(CASE WHEN {_is_trim(raw)} THEN {raw} ELSE {trimmed(raw)} END)"
+        cast = f"TRY_CAST({raw} AS {quoting.type_name(self.type)})"
+        return cast if self.type in (types.INTEGER, types.NUMBER) else f"TRY({cast})"
 
     def value(self, raw: str, strict: bool = False, cast: str | None = None) -> str:
         """With `strict`, also NULL for whatever could call for another type or mark.
@@ -72,10 +75,10 @@ class Reading:
         type_ = self.type
         if self.needs:
             return quoting.constant(None, type_)
-        if type_ == types.TEXT:
-            return f"nfc_normalize({self._text(raw)})"
-        slow = _using(trimmed(raw), "cell", self._typed("cell", strict))
         cast = cast or self.cast(raw)
+        if type_ == types.TEXT:
+            return f"nfc_normalize({self._text(cast)})"
+        slow = _using(trimmed(raw), "cell", self._typed("cell", strict))
         plain = numbers.is_plain(raw, cast, type_, self.mark)
         if type_.temporal:
             plain = dates.is_plain(raw, cast, type_ == types.TIMESTAMP)
@@ -84,27 +87,15 @@ class Reading:
         cast += " + 0.0" * (type_ == types.NUMBER)  # There is no negative zero.
         return f"CASE WHEN {plain} THEN {cast} WHEN {raw} IS NOT NULL THEN {slow} END"
 
-    def _text(self, raw: str) -> str:
-        if not self.identifier:
-            longest = max(len(each.encode()) for each in ("", *self.missing))
-            filled = f"strlen({raw}) > {longest} OR NOT {self.is_missing(raw)}"
-            cell = trimmed(raw)
-            return (
-                f"CASE WHEN {_is_trim(raw)} AND ({filled}) THEN {raw}"
-                f" WHEN NOT {self.is_missing(cell)} THEN {cell} END"
-            )
-        body = (
-            f"CASE WHEN NOT {self.is_missing('cell')} THEN {bare_identifier('cell', self.mark)} END"
-        )
-        marked = f"contains({raw}, '.') OR contains({raw}, ',')"
-        plain = (
-            f"{_is_trim(raw)} AND ({raw} >= 'A' OR ({raw} >= '0' AND "
-            f"{raw} < ':' AND NOT ({marked})))"
-        )
-        return (
-            f"CASE WHEN {plain} AND NOT {self.is_missing(raw)} THEN {raw}"
-            f" WHEN {raw} IS NOT NULL THEN {_using(trimmed(raw), 'cell', body)} END"
-        )
+    def _text(self, cell: str) -> str:
+        longest = max(len(each.encode()) for each in ("None", *self.missing))
+        filled = f"strlen({cell}) > {longest} OR NOT {self.is_missing(cell)}"
+        if self.identifier:
+            marked = f"contains({cell}, '.') OR contains({cell}, ',')"
+            plain = f"{cell} >= 'A' OR ({cell} >= '0' AND {cell} < ':' AND NOT ({marked}))"
+            bare = _using(cell, "cell", bare_identifier("cell", self.mark))
+            return f"CASE WHEN {filled} THEN CASE WHEN {plain} THEN {cell} ELSE {bare} END END"
+        return f"CASE WHEN {filled} THEN {cell} END"
 
     def _typed(self, cell: str, strict: bool) -> str:
         type_ = self.type

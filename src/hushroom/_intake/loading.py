@@ -20,6 +20,8 @@ from hushroom._intake.staging import Staged
 from hushroom._plan.types import TEXT
 
 _SAMPLE_CELLS = 200_000
+# Giving up early on a dictionary for a column of many values saves a fifth of the writing.
+_PARQUET = "FORMAT parquet, DICTIONARY_SIZE_LIMIT 4096"
 _LISTED_LINES = 5
 _TOTALS = (
     "total",
@@ -140,9 +142,11 @@ class Load:
         lost = [_lost(r, f"r{n}", f"c{n}") for n, r in enumerate(readings.values()) if _can_lose(r)]
         casts = ", ".join(f"{r.cast(f'r{n}')} AS q{n}" for n, r in enumerate(readings.values()))
         cells = ", ".join(f"r{n}" for n in range(len(readings)))
+        typed = [f"c{n} IS NULL" for n, each in enumerate(readings.values()) if _can_lose(each)]
+        empty = f"CASE WHEN c0 IS NULL THEN {trimmed(f'concat({cells})')} = '' END"
         state = (
-            f"CASE WHEN c0 IS NULL AND {trimmed(f'concat({cells})')} = '' THEN {_EMPTY}"
-            f" WHEN {self._not_data()} THEN {_NOT_DATA}"
+            f"CASE WHEN {empty} THEN {_EMPTY} WHEN {self._not_data()} THEN {_NOT_DATA}"
+            f" WHEN NOT ({' OR '.join(typed) or 'false'}) THEN {_FINE}"
             + "".join(f" WHEN {each} THEN {_MISFIT}" for each in lost)
             + f" ELSE {_FINE} END"
         )
@@ -152,7 +156,7 @@ class Load:
                 f"COPY (SELECT {kept}, CAST({state} AS TINYINT) AS state"
                 f" FROM (SELECT *, {', '.join(values)} FROM (SELECT *, "
                 f"{casts} FROM ({self._raw()}))))"
-                f" TO {quoting.text(str(self.target))} (FORMAT parquet, USE_TMP_FILE false)"
+                f" TO {quoting.text(str(self.target))} ({_PARQUET}, USE_TMP_FILE false)"
             )
         counts = f"SELECT state, count(*) FROM {parquet_rows([self.target])} GROUP BY 1"
         states: dict[int, int] = dict(self.connection.execute(counts).fetchall())

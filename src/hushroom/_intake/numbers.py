@@ -65,6 +65,5 @@ def is_plain(cell: str, cast: str, type_: Type, mark: str) -> str:
         return f"strlen({cell}) < 19 AND CAST({cast} AS VARCHAR) = {cell}"
     if type_ != NUMBER or mark != ".":
         return "false"
-    odd = " OR ".join(f"contains({cell}, '{each}')" for each in "_eE")
     starts = f"{cell} >= '-' AND {cell} < ':' AND ({cell} < '00' OR {cell} >= '1')"
-    return f"isfinite({cast}) AND {starts} AND strlen({cell}) < 16 AND NOT ({odd})"
+    return f"isfinite({cast}) AND {starts} AND strlen({cell}) < 16"

@@ -41,12 +41,15 @@ def progress_bar(task: str, files: Sequence[Path]) -> Iterator[Report]:
 
 
 def part_of(report: Report, start: float, end: float) -> Report:
-    return lambda share: report(start + (end - start) * share)
+    return quietly if report is quietly else lambda share: report(start + (end - start) * share)
 
 
 @contextmanager
 def watching(connection: Connection, report: Report) -> Iterator[None]:
     """Report the progress of the statements that run meanwhile."""
+    if report is quietly:
+        yield
+        return
     connection.execute("SET enable_progress_bar_print = false; SET enable_progress_bar = true")
     done = threading.Event()
 

@@ -110,7 +110,7 @@ def rows_of(files: Sequence[Staged], names: Sequence[str], numbered: bool = Fals
         f" header = false, skip = {first.skip:d}, columns = {{{columns}}},"
         f" delim = {quoting.text(first.delimiter)}, quote = '\"', escape = '\"',"
         f"{line_end} strict_mode = true, max_line_size = {longest}, "
-        f"buffer_size = {max(longest, 16_000_000)},"
+        f"buffer_size = {32_000_000},"
         f" compression = 'none', parallel = {first.parallel}, hive_partitioning = false)"
     )
     if numbered:

@@ -90,7 +90,7 @@ def plain_lines(path: Path, report: Report = quietly) -> int | None:
     with path.open("rb") as file:
         if file.peek(2)[:2] == _GZIP or _wide_encoding(file.peek(4)):
             return None
-        while block := file.read(2**20):
+        while block := file.read(2**17):
             block += (rest := file.readline(MAX_LINE))
             if len(rest) == MAX_LINE or b"\x00" in block or b"\x1a" in block:
                 return None

@@ -14,6 +14,7 @@ from hushroom._engines.duckdb import quoting
 from hushroom._engines.duckdb.expressions import render
 from hushroom._engines.duckdb.relations import Steps, canonical
 from hushroom._plan.checker import Checker
+from hushroom._plan.expressions import Expression
 from hushroom._plan.release import Measure, NoisyRows, Release
 from hushroom._plan.schema import Schema
 from hushroom._plan.statistics import (
@@ -53,7 +54,11 @@ class Bounding:
         items = [
             f"{render(self._owner)} AS person",
             *(f"{canonical(k.expression)} AS key{n}" for n, k in enumerate(self._release.keys)),
-            *(f"{render(m.argument)} AS {t}_value" for m, t in self._totals.items() if m.argument),
+            *(
+                f"{_kept(m, m.argument)} AS {t}_value"
+                for m, t in self._totals.items()
+                if m.argument
+            ),
         ]
         separator, by = ",\n       ", ", ".join(["person", *self._keys])
         rows = f"SELECT {separator.join(items)}\nFROM {self.steps.last}"
@@ -163,7 +168,7 @@ class Bounding:
             raise ValueError("a spread needs a quantile")
         type_, unit = measure.argument.type, Grid.of(measure).unit
         by = ", ".join(["person", *self._keys])
-        value = f"coalesce({_on_grid(f'{total}_value', type_)}, 0)"
+        value = f"{total}_value"
         rows = f"source WHERE {total}_value IS NOT NULL"
         if measure.quantile.extreme:
             value = f"{'max' if measure.quantile.fraction else 'min'}({value})"
@@ -225,6 +230,17 @@ class Bounding:
 
 def _wide(number: int) -> str:
     return f"CAST({number:d} AS HUGEINT)"
+
+
+def _kept(measure: Measure, argument: Expression) -> str:
+    """A quantile's values are kept on their grid, where DuckDB then knows their range."""
+    value = render(argument)
+    if measure.quantile is None:
+        return value
+    on_grid = _on_grid(value, argument.type)
+    return (
+        f"CASE WHEN {value} IS NOT NULL THEN {on_grid} END" if _is_wide(argument.type) else on_grid
+    )
 
 
 def _total(measure: Measure, value: str) -> str:
