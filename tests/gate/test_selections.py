@@ -48,7 +48,7 @@ def test_grouped_medians_are_close_and_their_intervals_cover(salaries):
     # Were each to cover 95% of the time, fewer than 28 of 40 would have a chance of 4e-8.
     assert sum(low <= truth <= high for truth, _, (_, (low, high)) in found) >= 28
     assert statistics.median(high / low for _, _, (_, (low, high)) in found) < 1.5
-    assert any("too few values" in note for note in answer.notes) == (answer.rows[-1][1] is None)
+    assert any("NULL where" in note for note in answer.notes) == (answer.rows[-1][1] is None)
 
 
 def test_an_empty_group_has_no_median(salaries):

@@ -156,8 +156,10 @@ def test_late_rows_decide_as_early_ones_would(tmp_path, monkeypatch):
 
 
 def test_a_number_that_is_stored_as_one_keeps_its_point(tmp_path):
-    text = '{"pid": 1, "kg": 1.234, "typed": "38,5"}\n'
-    assert read(open_files(tmp_path, {"t.jsonl": text}, decimal_mark=","))[2] == [(1, 1.234, 38.5)]
+    text = '{"pid": 1, "kg": 1.234, "typed": "38,5", "grouped": "1.313"}\n'
+    assert read(open_files(tmp_path, {"t.jsonl": text}, decimal_mark=","))[2] == [
+        (1, 1.234, 38.5, 1313)
+    ]
 
 
 @pytest.mark.parametrize(("first", "kind"), [("5", int), ("a5", str)])

@@ -5,6 +5,7 @@ from collections.abc import Iterator
 from decimal import Decimal
 
 from hushroom._intake.headers import tidy
+from hushroom._intake.numbers import stored_number
 from hushroom._intake.text import lines_of
 
 
@@ -20,6 +21,8 @@ def objects_in(blocks: Iterator[str]) -> Iterator[dict[str, str] | None]:
 
 
 def _text(value: object) -> str:
+    if isinstance(value, Decimal):
+        return stored_number(value)
     if isinstance(value, dict | list):
         return json.dumps(value, default=float, ensure_ascii=False, sort_keys=True)
     return "" if value is None else str(value).replace("\x00", "")

@@ -1,14 +1,26 @@
 """SQL that reads a number as people write it: grouped, signed, in brackets or with a currency."""
 
+import re
+
 from hushroom._engines.duckdb import quoting
 from hushroom._plan.types import INTEGER, NUMBER, Type
 
 CURRENCY = r"(?:US|AU|CA|NZ|R)?\$|[£€¥₹₩₽₺]|USD|EUR|GBP|CHF|JPY|INR|CAD|AUD|kr\.?|zł"
 SIMPLE = r"-?\d+(\.\d+)?([eE][-+]\d+)?"
+_EITHER = r"-?[1-9]\d{0,2}\.\d{3}"
 _SPACE = "[ \u00a0\u202f]"
 _SIGN = "[-+−–]"
 # A leading zero, a phone number's plus sign, or a letter E that is no exponent.
 _CODE = r"0\d.*|\+\d[\d ]{6,}|\d+[eE]\d+"
+
+
+def stored_number(number: object) -> str:
+    """A number that a file stores as one, spelt so that its point cannot be for thousands.
+
+    >>> stored_number(1.234), stored_number(1.23)
+    ('1.2340', '1.23')
+    """
+    return f"{number}0" if re.fullmatch(_EITHER, str(number)) else str(number)
 
 
 def _pattern(mark: str) -> str:
@@ -27,10 +39,13 @@ def _pattern(mark: str) -> str:
 def plain_number(cell: str, mark: str, native: bool = False) -> str:
     """A trimmed cell as digits with a decimal point, or NULL if it is not a number.
 
-    In a `native` format, which stores numbers as such, a plain point is always a decimal one.
+    In a `native` format, which stores numbers as such, those that `stored_number` wrote keep
+    their decimal point whatever the mark.
     """
     if native and mark == ",":
-        stored = f"regexp_full_match({cell}, '{SIMPLE}')"
+        stored = (
+            f"regexp_full_match({cell}, '{SIMPLE}') AND NOT regexp_full_match({cell}, '{_EITHER}')"
+        )
         return f"CASE WHEN {stored} THEN {cell} ELSE {plain_number(cell, mark)} END"
     point = r"\." if mark == "." else ","
     plain = quoting.text(rf"[-+]?(?:\d+{point}?\d*|{point}\d+)(?:[eE][-+]?\d+)?")

@@ -10,6 +10,7 @@ from pathlib import Path
 from typing import Any
 
 from hushroom._errors import Error, suggest
+from hushroom._intake.numbers import stored_number
 from hushroom._intake.text import bad_file
 
 MAX_UNPACKED = 2 * 2**30
@@ -106,4 +107,4 @@ def _text(cell: Any) -> str:
     if type(value) is int and re.fullmatch("0{2,}", cell.number_format or ""):
         # A postcode that is stored as a number keeps its zeros in its format.
         return str(value).zfill(len(cell.number_format))
-    return str(value)
+    return stored_number(value) if isinstance(value, float) else str(value)
