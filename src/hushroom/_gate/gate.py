@@ -15,7 +15,7 @@ from hushroom._gate.hiding import hiding_values
 from hushroom._gate.memory import Earlier, Learnt, Memory
 from hushroom._gate.partitions import Confinement
 from hushroom._gate.released import Released, count_groups
-from hushroom._gate.request import Request
+from hushroom._gate.request import Request, reading
 from hushroom._gate.shares import mechanisms_of, share_out
 from hushroom._gate.stages import Stages
 from hushroom._gate.strategy import Recall, Strategy, Terms, choose_strategy
@@ -189,7 +189,8 @@ class Gate:
         self._paid += mechanisms_of(strategies)
         request.paid = float(basic_cost(self._paid)[0])
 
-        return hiding_values(partial(self._compute, entry, strategies, only_learn))
+        with reading(request):
+            return hiding_values(partial(self._compute, entry, strategies, only_learn))
 
     def _compute(
         self, entry: int, strategies: Sequence[Strategy], only_learn: bool

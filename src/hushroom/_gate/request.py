@@ -1,6 +1,7 @@
 """Who asks for what, and the log's record of a request that gets no answer."""
 
-from collections.abc import Iterator
+import time
+from collections.abc import Callable, Iterator
 from contextlib import contextmanager
 from dataclasses import dataclass, field
 
@@ -14,7 +15,9 @@ from hushroom._ledger.signing import Json
 class Request:
     """The fields from `dataset` on fill in as the request goes on.
 
-    `identifier` is the caller's own name for it, under which a retry is never charged.
+    `identifier` is the caller's own name for it, under which a retry is never charged. With
+    `padding`, private data is read for a multiple of that many seconds. `on_charge` hears of
+    each charge, for a caller that may have to stop the process.
     """
 
     who: str
@@ -22,10 +25,33 @@ class Request:
     fresh: bool = False
     identifier: str | None = None
     planned: str | None = None
+    padding: float = 0.0
+    on_charge: Callable[["Request"], None] = lambda request: None
     dataset: str | None = None
     charges: list[int] = field(default_factory=list)
     paid: float = 0.0
     alerts: list[Json] = field(default_factory=list)
+
+
+def rest_of_step(elapsed: float, step: float) -> float:
+    """How long until the next multiple of `step`.
+
+    >>> rest_of_step(2.5, 2), rest_of_step(2.5, 0)
+    (1.5, 0.0)
+    """
+    return step - elapsed % step if step else 0.0
+
+
+@contextmanager
+def reading(request: Request) -> Iterator[None]:
+    """Surrounds what a charge pays for. It waits before the log can show when that ended."""
+    began = time.monotonic()
+    request.on_charge(request)
+    try:
+        yield
+    finally:
+        if request.padding:
+            time.sleep(rest_of_step(time.monotonic() - began, request.padding))
 
 
 @contextmanager

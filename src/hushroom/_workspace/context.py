@@ -34,12 +34,12 @@ def who(name: str | None) -> str:
 
 
 class Context:
-    def __init__(self, root: Path) -> None:
+    def __init__(self, root: Path, database: Database | None = None) -> None:
         self.root = root
         self._loaded: tuple[object, Catalog] | None = None
         self.catalog()
         self.state = prepare_state(root)
-        self.database = Database(self.state / "scratch")
+        self.database = database or Database(self.state / "scratch")
         self.ledger = Ledger(self.state)
         self.intake = intake_for(self.state, self.database, self.ledger)
 

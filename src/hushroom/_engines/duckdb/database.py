@@ -8,16 +8,19 @@ from tempfile import TemporaryDirectory
 
 import duckdb
 
-from hushroom._errors import InternalError
+from hushroom._errors import Error, InternalError, Refused
 
 Connection = duckdb.DuckDBPyConnection
 
 
 class Database:
-    """One DuckDB for a workspace. What does not fit in memory spills into `scratch`."""
+    """One DuckDB for a workspace. What does not fit in memory spills into `scratch`.
 
-    def __init__(self, scratch: Path) -> None:
-        self._scratch = scratch
+    `memory` is how many bytes it may hold before it spills. It then spills ten times that at most.
+    """
+
+    def __init__(self, scratch: Path, memory: int | None = None) -> None:
+        self._scratch, self._memory = scratch, memory
         self._lock = threading.Lock()
         self._root: Connection | None = None
         self._spill: TemporaryDirectory[str] | None = None
@@ -37,11 +40,16 @@ class Database:
             kind = type(error).__name__
             if isinstance(error, duckdb.FatalException | duckdb.InternalException):
                 self._root = None
-        failure = InternalError(
+        failure: Error = InternalError(
             f"the engine failed ({kind}). Its message may quote private data, and is held back",
             'the steward can run "hushroom check" to test the files. Also check disk and memory.',
             code="engine_failed",
         )
+        if self._memory and kind == duckdb.OutOfMemoryException.__name__:
+            hint = "simplify it, or ask the steward about the limit."
+            failure = Refused(
+                "the work needed more memory than it may use", hint, code="memory_limit"
+            )
         try:
             raise failure
         finally:
@@ -58,7 +66,7 @@ class Database:
     def _connect(self) -> Connection:
         with self._lock:
             if self._root is None:
-                self._scratch.mkdir(exist_ok=True)
+                self._scratch.mkdir(parents=True, exist_ok=True)
                 self._spill = TemporaryDirectory(dir=self._scratch, ignore_cleanup_errors=True)
                 self._root = duckdb.connect(
                     config={
@@ -71,6 +79,9 @@ class Database:
                     }
                 )
                 self._root.execute("SET GLOBAL TimeZone = 'UTC'")
+                if self._memory:
+                    self._root.execute(f"SET memory_limit = '{self._memory:d}B'")
+                    self._root.execute(f"SET max_temp_directory_size = '{10 * self._memory:d}B'")
             connection = self._root.cursor()
         # The bar's pace would show how much data there is.
         connection.execute("SET enable_progress_bar = false")
