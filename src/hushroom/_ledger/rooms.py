@@ -48,6 +48,7 @@ class RoomState(BaseModel):
     `read` has the tables that are in a released figure, `relied_on` their parties, and
     `recipients` whoever was a party at such a release. `turned` lists the tables whose people
     have all been replaced since the last. `matching` is how people are told apart.
+    `approvers` has the server's user behind each approval that had one.
     """
 
     name: str = ""
@@ -56,6 +57,7 @@ class RoomState(BaseModel):
     agreement: str = ""
     parties: list[str] = []
     approvals: list[str] = []
+    approvers: dict[str, str] = {}
     withdrawn: list[str] = []
     retention_days: int = 0
     proposed_retention: int = 0
@@ -110,9 +112,11 @@ class RoomState(BaseModel):
                 self.agreement, self.parties = entry["agreement"], entry["parties"]
                 self.matching = entry["matching"]
                 self.proposed_retention = entry["policy"]["retention_days"]
-                self.approvals, self.proposals = [], {}
+                self.approvals, self.approvers, self.proposals = [], {}, {}
             case "approval":
                 self.approvals = sorted({*self.approvals, who})
+                if "user" in entry:
+                    self.approvers[who] = entry["user"]
                 if set(self.approvals) >= set(self.parties):
                     self.retention_days = self.proposed_retention
             case "upload":
@@ -129,6 +133,7 @@ class RoomState(BaseModel):
                 if entry["event"] == "withdrawal":
                     self.withdrawn = sorted({*self.withdrawn, who})
                     self.approvals = [each for each in self.approvals if each != who]
+                    self.approvers.pop(who, None)
                 self.ended = entry["ends"]
             case "proposal":
                 proposal = Proposal(entry=entry["entry"], party=who, parameters=entry["parameters"])

@@ -192,15 +192,15 @@ def _signature(name: str, template: dict[str, Any]) -> str:
     return f"  {name}({', '.join(listed)})"
 
 
+def _standing(record: dict[str, Any]) -> str:
+    words = {"approved": f"approved by {record['approved_by']}"} if record["approved_by"] else {}
+    held = (each for each in ("approved", "withdrawn", "suspended") if record[each])
+    return ", ".join(words.get(each, each) for each in held) or "has not approved"
+
+
 def _show_standing(described: dict[str, Any]) -> None:
     rows = [
-        [
-            party,
-            ", ".join(each for each in ("approved", "withdrawn", "suspended") if record[each])
-            or "has not approved",
-            str(record["runs_left"]),
-            str(record["stopped_runs"]),
-        ]
+        [party, _standing(record), str(record["runs_left"]), str(record["stopped_runs"])]
         for party, record in described["parties"].items()
     ]
     show_table(["party", "standing", "runs left", "runs stopped"], rows, [False, False, True, True])

@@ -43,13 +43,22 @@ class Run:
 
 @dataclass(frozen=True)
 class Desk:
-    """`room` is the room's id in the log. `feeds` has the datasets that each table comes from."""
+    """`room` is the room's id in the log. `feeds` has the datasets that each table comes from.
+
+    `user` is whoever signed in to the server to act for the party.
+    """
 
     ledger: Ledger
     room: str
     settings: RoomSettings
     party: str
     feeds: Mapping[str, Collection[str]]
+    user: str | None = None
+
+    @property
+    def signed(self) -> dict[str, str]:
+        """The fields that name the user, for an entry that this request causes."""
+        return {} if self.user is None else {"user": self.user}
 
     @property
     def limits(self) -> Limits:
@@ -64,7 +73,7 @@ class Desk:
             yield log, log.state.rooms[self.room]
 
     def append(self, log: Log, event: str, text: str | None = None, /, **fields: object) -> int:
-        return append(log, self.room, event, self.party, text, **fields)
+        return append(log, self.room, event, self.party, text, **fields, **self.signed)
 
     def record(self, log: Log, event: str, run: Run, content: Content, **fields: object) -> int:
         """Log an answer, and store it where a repeat of `run` will find it."""

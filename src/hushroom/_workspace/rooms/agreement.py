@@ -34,6 +34,7 @@ def settle(sitting: Sitting, asked: Collection[str] = ()) -> Json:
         if (name := digest(terms | {"policy": chosen})) != state.agreement:
             fields = {key: terms[key] for key in ("operator", "min_cohort", "policy")}
             fields["matching"] = matching
+            fields |= desk.signed if asked else {}
             text, parties = json.dumps(terms, ensure_ascii=False), sorted(terms["parties"])
             append(
                 log, desk.room, "agreement", None, text, agreement=name, parties=parties, **fields

@@ -17,6 +17,7 @@ from hushroom._workspace.rooms import answers
 from hushroom._workspace.rooms.agreement import settle
 from hushroom._workspace.rooms.compiling import Compiler
 from hushroom._workspace.rooms.registry import delete_all_traces, relies_on
+from hushroom._workspace.rooms.remote import require_own_decision
 from hushroom._workspace.rooms.sitting import Sitting
 
 _MAX_PROPOSALS = 100
@@ -29,17 +30,20 @@ def own_tables(sitting: Sitting) -> list[str]:
 def approve(sitting: Sitting, shown: str | None) -> None:
     """A party that withdrew before anything was released comes back by approving."""
     desk = sitting.desk
+    require_own_decision(sitting)
     settle(sitting, own_tables(sitting) if desk.party in sitting.state.withdrawn else ())
     with desk.open() as (log, state):
         if shown is not None and shown != state.agreement:
             hint = "look at it again before approving."
             raise Refused("the room has changed since it was shown", hint, code="stale_approval")
-        if desk.party not in state.approvals:
+        # A party's own user may confirm what was approved for it on the machine.
+        if desk.party not in (state.approvals if desk.user is None else state.approvers):
             desk.append(log, "approval", agreement=state.agreement)
 
 
 def propose(sitting: Sitting, sql: str, name: str | None, declared: Mapping[str, object]) -> str:
     desk, templates = sitting.desk, sitting.spec.settings.templates
+    require_own_decision(sitting)
     try:
         parameters = Template.model_validate({"sql": sql, "parameters": declared}).parameters
     except ValidationError as error:
@@ -71,6 +75,8 @@ def propose(sitting: Sitting, sql: str, name: str | None, declared: Mapping[str,
 def vote(sitting: Sitting, name: str, how: Literal["once", "always", "never"]) -> None:
     """Any party can reject a proposal, also one that was accepted for good."""
     desk = sitting.desk
+    if how != "never":
+        require_own_decision(sitting)
     settle(sitting)
     with desk.open() as (log, state):
         if (found := find_name(name, state.proposals)) is None:
@@ -85,6 +91,7 @@ def vote(sitting: Sitting, name: str, how: Literal["once", "always", "never"]) -
 def review(sitting: Sitting, index: int, passed: bool | None) -> Json:
     """A held answer, for one of its reviewers. With `passed`, their decision is recorded."""
     desk = sitting.desk
+    require_own_decision(sitting)
     sitting.require_open()
     with desk.open() as (log, state):
         if desk.party not in state.reviews.get(index, ()):
@@ -108,6 +115,7 @@ def review(sitting: Sitting, index: int, passed: bool | None) -> Json:
 
 def lift(sitting: Sitting, suspended: str | None) -> None:
     desk = sitting.desk
+    require_own_decision(sitting)
     settle(sitting)
     with desk.open() as (log, state):
         party = None if suspended is None else who(suspended)

@@ -21,8 +21,9 @@ class Room:
     A method that records a decision returns what `show` does.
     """
 
-    def __init__(self, context: Context, name: str) -> None:
+    def __init__(self, context: Context, name: str, user: str | None = None) -> None:
         self._context, self.name = context, context.catalog().room(name).name
+        self._user = user
 
     def show(self, *, party: str | None = None) -> dict[str, Any]:
         """The terms to approve, who has approved them, and what waits for whom."""
@@ -145,7 +146,7 @@ class Room:
 
     def withdraw(self, *, party: str | None = None) -> dict[str, Any]:
         """Delete the party's data. If any figure was released from it, the room ends."""
-        with sit(self._context, self.name, party, leaving=True) as sitting:
+        with sit(self._context, self.name, party, leaving=True, user=self._user) as sitting:
             decisions.withdraw(sitting)
             state = sitting.state
             return {"room": state.name, "status": status.status_of(state), "ended": state.ended}
@@ -167,4 +168,4 @@ class Room:
     ) -> AbstractContextManager[Sitting]:
         if text is not None and not isinstance(text, str):
             raise InputError("the template or SQL is not text", "pass it as a string.")
-        return sit(self._context, self.name, party, text, anyone)
+        return sit(self._context, self.name, party, text, anyone, user=self._user)

@@ -55,6 +55,7 @@ def sit(
     text: str | None = None,
     anyone: bool = False,
     leaving: bool = False,
+    user: str | None = None,
 ) -> Iterator[Sitting]:
     """With `anyone`, the steward may stand in for a party. With a `text`, a refusal is logged.
 
@@ -68,7 +69,8 @@ def sit(
             with context.ledger.transaction() as log:
                 former = log.state.rooms[room].relied_on if leaving else []
             acting = STEWARD if party is None and anyone else _party(spec, party, former)
-            desk = Desk(context.ledger, room, spec.settings, acting, feeds_of(context, spec, room))
+            feeds = feeds_of(context, spec, room)
+            desk = Desk(context.ledger, room, spec.settings, acting, feeds, user)
             sitting = Sitting(context, spec, desk, Vault(context.state, room), text)
             try:
                 with guarded():

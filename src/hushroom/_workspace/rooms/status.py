@@ -47,6 +47,7 @@ def describe(sitting: Sitting) -> Json:
         "parties": {
             party: {
                 "approved": party in state.approvals,
+                "approved_by": state.approvers.get(party),
                 "withdrawn": party in state.withdrawn,
                 "suspended": party in state.suspended,
                 "runs_left": max(0, policy.runs_per_month - month.runs.get(party, 0)),

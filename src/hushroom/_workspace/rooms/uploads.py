@@ -43,7 +43,8 @@ def take_in(sitting: Sitting, asked: Collection[str] = ()) -> None:
             matched = {table for table, each in state.uploads.items() if each.matched}
             # Privacy: under a new secret for tokens, old figures would seem to be of other people.
             if state.cells and matched and matched <= set(state.turned):
-                append(log, desk.room, "restriction", None, reason="turnover")
+                signed = desk.signed if asked else {}
+                append(log, desk.room, "restriction", None, reason="turnover", **signed)
     finally:
         delete_unwanted(sitting.vault, sitting.state)
 
@@ -125,6 +126,7 @@ class _Uploader:
             turned = self._shares_nobody(name)
             with desk.open() as (log, _):
                 fields = {"copy_name": name, "settings": self._settings, "columns": loaded.columns}
+                fields |= desk.signed if asked else {}
                 append(
                     log,
                     desk.room,
