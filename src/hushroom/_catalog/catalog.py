@@ -28,6 +28,8 @@ class Dataset:
     document: Document
     # Where the file has its tables, if they are a party's and not a dataset's.
     location: Location = ()
+    # A file that a party hands over, which is read in place of its table's path.
+    given: Path | None = None
 
     def error(self, table: str, location: Location, message: str, hint: str) -> InputError:
         """An error that points into a table's part of the workspace file."""

@@ -10,6 +10,8 @@ from hushroom._engines.duckdb import quoting
 
 def find_files(dataset: Dataset, table: str) -> list[Path]:
     """The files that the table's `path` names now, which may be none."""
+    if dataset.given:
+        return [dataset.given]
     pattern = Path(dataset.settings.tables[table].path)
     if pattern.parts and pattern.parts[0] == "~":
         pattern = pattern.expanduser()

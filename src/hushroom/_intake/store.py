@@ -136,6 +136,11 @@ class TableStore:
         """Changes whenever the table's rows could. It is never shown."""
         return self._copy_name(find_files(self._dataset, self._table), self.readings(schema))
 
+    def unpin_layout(self) -> None:
+        """Let the next file have any format and header. The columns keep their types."""
+        if pins := self._folder.read("types.json"):
+            self._folder.write("types.json", pins | {"seen": [None, None]})
+
     def discard(self) -> None:
         shutil.rmtree(self._folder.path, ignore_errors=True)
 
