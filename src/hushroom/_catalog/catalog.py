@@ -90,12 +90,16 @@ class RoomSpec:
     def error(self, location: Location, message: str, hint: str) -> InputError:
         return self.document.error(("rooms", self.name, *location), message, hint)
 
-    def source(self, table: str) -> Dataset:
-        """One table as a dataset of its own, in the form that the intake reads."""
+    def source(self, table: str, file: Path | None = None) -> Dataset:
+        """One table as a dataset of its own, in the form that the intake reads.
+
+        Errors about a given `file` name it, and quote nothing from the workspace file.
+        """
         party, own = self.settings.tables[table]
         settings = DatasetSettings(tables={table: own.as_table()})
         at = ("rooms", self.name, "parties", party)
-        return Dataset("room", settings, self.root, self.document, at)
+        document = Document(file.name, "", "bad_file") if file else self.document
+        return Dataset("room", settings, self.root, document, at, file)
 
 
 @dataclass(frozen=True)
@@ -104,9 +108,12 @@ class Catalog:
     rooms: dict[str, RoomSpec]
 
     def sources(self) -> list[Dataset]:
-        """All that reads files: the datasets, and each table of each room."""
+        """All that reads files: the datasets, and each table of a room that has a path."""
         tables = (
-            room.source(name) for room in self.rooms.values() for name in room.settings.tables
+            room.source(name)
+            for room in self.rooms.values()
+            for name, (_, own) in room.settings.tables.items()
+            if own.path
         )
         return [*self.datasets.values(), *tables]
 

@@ -12,6 +12,8 @@ from hushroom._catalog.settings import FileSettings, Section, TableSettings, Typ
 Use: TypeAlias = Literal["join", "filter", "group", "aggregate"]
 Scalar: TypeAlias = Literal["date", "integer", "number", "text"]
 Count = Annotated[int, Field(ge=0, le=10**9)]
+# The intake pins a table's types under its path, so a table with none needs a fixed stand-in.
+_UPLOADED = "(uploaded)"
 
 
 def _checked_parameter(kind: Any) -> Any:
@@ -55,6 +57,9 @@ class RoomColumn(Settings):
 
 
 class RoomTable(FileSettings):
+    """With no `path`, its party uploads it."""
+
+    path: Annotated[str, Field(min_length=1, pattern=r"^[^\x00]*$")] | None = None  # type: ignore[assignment]
     match: MatchSettings | None = None
     public: bool = False
     key: Name | None = None
@@ -81,6 +86,7 @@ class RoomTable(FileSettings):
                 types[spelt] = type_ or types.get(spelt)
         return TableSettings.model_validate(
             self.model_dump(include=set(FileSettings.model_fields))
+            | {"path": self.path or _UPLOADED}
             | {"public": self.public, "person": self.match and self.match.column}
             | {"columns": {name: {"type": each} for name, each in types.items()}}
         )

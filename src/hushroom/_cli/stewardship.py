@@ -20,12 +20,13 @@ def check(context: typer.Context, format_: options.FormatOption = Format.TABLE) 
     """For the steward: show how each table is read."""
     workspace = options.workspace(context)
     reports, rooms = workspace.check(), [workspace.room(each).show() for each in workspace.rooms]
-    summary = [{key: each[key] for key in ("room", "status", "notes")} for each in rooms]
+    summary = [{key: each[key] for key in ("room", "status", "awaited", "notes")} for each in rooms]
     show_reports(
         reports, format_, {"tables": [each.to_dict() for each in reports], "rooms": summary}
     )
     for room in summary if format_ is Format.TABLE else ():
-        say(f"Room {room['room']}: its tables can be read, and it is {room['status']}", "bold")
+        tables = "it waits for an upload" if room["awaited"] else "its tables can be read"
+        say(f"Room {room['room']}: {tables}, and it is {room['status']}", "bold")
         for note in room["notes"]:
             say(f"  {note}", "yellow")
 

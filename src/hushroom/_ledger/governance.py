@@ -65,8 +65,21 @@ def synchronise(log: Log, declared: Declared, approver: str | None = None) -> St
 
 
 def sources_of(log: Log, room: str) -> dict[str, list[str]]:
-    """Every file that each of a room's tables has come from."""
+    """Every file that each of a room's tables has come from, by its path or handed over."""
+    sources = paths_of(log, room)
+    for table, files in given_to(log, room).items():
+        sources[table] = sorted(set(sources.get(table, ())).union(*files))
+    return sources
+
+
+def paths_of(log: Log, room: str) -> dict[str, list[str]]:
     item = log.shelf.get("sources", room)
+    return dict(item.body) if item else {}
+
+
+def given_to(log: Log, room: str) -> dict[str, list[list[str]]]:
+    """The marks of each file that was handed over for a table, oldest first."""
+    item = log.shelf.get("given", room)
     return dict(item.body) if item else {}
 
 

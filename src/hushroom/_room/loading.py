@@ -39,10 +39,15 @@ class Loaded:
 
 
 class Loader:
-    """The caller deletes what `intake` has copied, which still holds the identifiers."""
+    """The caller deletes what `intake` has copied, which still holds the identifiers.
 
-    def __init__(self, room: RoomSpec, table: str, intake: Intake) -> None:
-        self._source, self._table, self._intake = room.source(table), table, intake
+    A `file` is read in place of the table's path.
+    """
+
+    def __init__(
+        self, room: RoomSpec, table: str, intake: Intake, file: Path | None = None
+    ) -> None:
+        self._source, self._table, self._intake = room.source(table, file), table, intake
         self._settings = room.settings.tables[table][1]
         self._notes: list[str] = []
 
@@ -51,6 +56,8 @@ class Loader:
     ) -> Loaded:
         """`forgotten` has the digests of people's identifiers."""
         store, match = TableStore(self._source, self._table, self._intake), self._settings.match
+        if self._source.given:
+            store.unpin_layout()
         schema = build_schema(self._source, {self._table: store.columns(steward=True)})[self._table]
         matched = match and schema.column(match.column.strip())
         columns = [
@@ -61,6 +68,9 @@ class Loader:
         self._check(columns, store.readings(schema))
         rows = store.rows(schema, [each.name for each in schema.columns], None)
         self._notes += store.problems()
+        if self._source.given:
+            # Nor does its format say anything of the files at the table's path.
+            store.unpin_layout()
         for name, people in erased if match else ():
             if column := schema.column(name):
                 rows = people.without(rows, quoting.name(column.name))

@@ -3,7 +3,8 @@
 import hashlib
 import secrets
 import shutil
-from collections.abc import Iterable, Sequence
+from collections.abc import Iterable, Iterator, Sequence
+from contextlib import contextmanager
 from pathlib import Path
 
 import numpy as np
@@ -78,6 +79,21 @@ class Vault:
                 statement = f"SELECT DISTINCT person FROM {parquet_rows([self.copy(name)])}"
                 present[connection.execute(statement).fetchnumpy()["person"]] = True
         return present
+
+    @contextmanager
+    def trying_a_file(self) -> Iterator[None]:
+        """A file that is refused pins no type, or it would decide how the next one is read."""
+        before = {file: file.read_bytes() for file in self.intake.glob("*/types.json")}
+        try:
+            yield
+        except BaseException:
+            for file in list(self.intake.glob("*/types.json")):
+                if file not in before:
+                    file.unlink()
+                    continue
+                with replacing(file) as draft:
+                    draft.write_bytes(before[file])
+            raise
 
     def tidy(self, copies: Iterable[str]) -> None:
         """Delete every other copy, and any raw identifiers that an interrupted upload left."""

@@ -1,6 +1,7 @@
 """The commands that show and change what the parties have agreed."""
 
 import textwrap
+from pathlib import Path
 from typing import Annotated, Any
 
 import typer
@@ -68,10 +69,14 @@ def upload(
     name: Name,
     table: Annotated[str | None, typer.Argument(help="Left out, all of the party's.")] = None,
     party: Party = None,
+    file: Annotated[
+        Path | None,
+        typer.Option("--file", metavar="FILE", readable=False, help="Take this in as the table."),
+    ] = None,
     format_: options.FormatOption = Format.TABLE,
 ) -> None:
     """Take in your files now, and renew their retention period."""
-    described = room(context, name).upload(table, party=party)
+    described = room(context, name).upload(table, party=party, file=file)
     report(described, format_, f"Uploaded. The room is {described['status']}.")
 
 
@@ -141,7 +146,7 @@ def withdraw(
         say(
             f"{opened.name} has ended, and all its data is deleted. Its log and answers remain."
             if described["ended"]
-            else "The party's data is deleted. It can come back by approving the room again."
+            else "The party's data is deleted. To come back, it uploads and approves again."
         )
 
 
@@ -172,7 +177,7 @@ def _in_words(terms: dict[str, Any]) -> str:
                 f"matched on {match['kind']}" if match else "public, so any party can list its rows"
             )
             columns = ", ".join(_column(*each) for each in table["columns"].items())
-            lines += [f"  {name}, from {party}, {how}", f"    {columns}"]
+            lines += [f"  {name}, from {party}, {how}", f"    {columns or '(not uploaded yet)'}"]
     lines += ["", "Templates" if terms["templates"] else "No templates"]
     for name, template in terms["templates"].items():
         lines += [_signature(name, template), textwrap.indent(template["sql"], "    ")]

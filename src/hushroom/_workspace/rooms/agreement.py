@@ -2,6 +2,7 @@
 
 import json
 from collections.abc import Collection
+from pathlib import Path
 from typing import Any
 
 from hushroom._catalog.catalog import RoomSpec
@@ -15,7 +16,7 @@ from hushroom._workspace.rooms.sitting import Sitting
 from hushroom._workspace.rooms.uploads import take_in
 
 
-def settle(sitting: Sitting, asked: Collection[str] = ()) -> Json:
+def settle(sitting: Sitting, asked: Collection[str] = (), file: Path | None = None) -> Json:
     """Take in any new files, log any change to the terms, and give the terms."""
     spec, desk = sitting.spec, sitting.desk
     templates = {name: vars(write_out(spec, name)) for name in spec.settings.templates}
@@ -26,7 +27,7 @@ def settle(sitting: Sitting, asked: Collection[str] = ()) -> Json:
             f"{spec.name} has released figures, so how it matches people can no longer change",
             "put it back. Matched in another way, nobody could be recognised in its history.",
         )
-    take_in(sitting, asked)
+    take_in(sitting, asked, file)
     with desk.open() as (log, state):
         terms = _terms(spec, state) | {"templates": templates}
         # A setting that a later release adds must not void what was approved.

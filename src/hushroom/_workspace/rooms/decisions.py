@@ -2,6 +2,7 @@
 
 import re
 from collections.abc import Mapping
+from pathlib import Path
 from typing import Literal
 
 from pydantic import ValidationError
@@ -13,8 +14,9 @@ from hushroom._ledger.signing import Json
 from hushroom._results.content import plain
 from hushroom._room.ready import Written
 from hushroom._workspace.context import who
-from hushroom._workspace.rooms import answers
+from hushroom._workspace.rooms import answers, bad_uploads
 from hushroom._workspace.rooms.agreement import settle
+from hushroom._workspace.rooms.awaiting import require_uploads, upload_command
 from hushroom._workspace.rooms.compiling import Compiler
 from hushroom._workspace.rooms.registry import delete_all_traces, relies_on
 from hushroom._workspace.rooms.remote import require_own_decision
@@ -27,11 +29,42 @@ def own_tables(sitting: Sitting) -> list[str]:
     return list(sitting.spec.settings.parties[sitting.desk.party].tables)
 
 
+def upload(sitting: Sitting, table: str | None, file: Path | None) -> None:
+    """With no `file`, the tables are read from their paths."""
+    spec, party, own = sitting.spec, sitting.desk.party, own_tables(sitting)
+    sitting.require_open()
+    code = bad_uploads.CODE if file else None
+    asked = [each for each in own if table is None or each.lower() == table.lower()]
+    if not asked:
+        message = f"{party} has no table {(table or '')[:200]}".strip()
+        raise InputError(message, suggest(table or "", own, "tables of that party"), code=code)
+    if file and asked[1:]:
+        hint = f"name one of {', '.join(asked)}."
+        raise InputError("say which table the file is for", hint, code=code)
+    if not file and (pathless := [n for n in asked if not spec.settings.tables[n][1].path]):
+        if pathless == asked:
+            message = f"{asked[0]} has no path, so its upload needs a file"
+            hint = f"run {upload_command(spec, asked[0])}."
+            raise InputError(message, hint, code=bad_uploads.CODE)
+        asked = [each for each in asked if each not in pathless]
+        sitting.notes += [
+            f"{each} has no path, and is left as it was. It takes {upload_command(spec, each)}."
+            for each in pathless
+        ]
+    sitting.uploading = True
+    settle(sitting, asked, file)
+
+
 def approve(sitting: Sitting, shown: str | None) -> None:
     """A party that withdrew before anything was released comes back by approving."""
     desk = sitting.desk
     require_own_decision(sitting)
-    settle(sitting, own_tables(sitting) if desk.party in sitting.state.withdrawn else ())
+    returning = desk.party in sitting.state.withdrawn
+    if returning:
+        # An approval that is refused must not bring any of its data back.
+        require_uploads(sitting)
+    settle(sitting, own_tables(sitting) if returning else ())
+    require_uploads(sitting)
     with desk.open() as (log, state):
         if shown is not None and shown != state.agreement:
             hint = "look at it again before approving."
@@ -54,6 +87,7 @@ def propose(sitting: Sitting, sql: str, name: str | None, declared: Mapping[str,
     if name is not None and not re.fullmatch(r"\w[\w-]{0,59}", name):
         raise InputError("this name cannot be used", "use up to 60 letters, digits, - and _.")
     settle(sitting)
+    require_uploads(sitting)
     with desk.open() as (log, _):
         desk.authorise(log, ())
     Compiler(sitting).rehearse(Written(sql, parameters))

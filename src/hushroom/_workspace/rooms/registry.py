@@ -3,16 +3,19 @@
 import datetime as dt
 import secrets
 from collections.abc import Sequence
+from pathlib import Path
 
 from hushroom._catalog.catalog import RoomSpec, find_name
 from hushroom._gate.rooms.desk import append
 from hushroom._intake.files import find_files, marks_of
-from hushroom._ledger.governance import sources_of
+from hushroom._ledger.governance import given_to, paths_of, sources_of
 from hushroom._ledger.log import Log
 from hushroom._ledger.rooms import RoomState
+from hushroom._plan.fingerprint import fingerprint
 from hushroom._room.history import History
 from hushroom._room.vault import Vault
 from hushroom._workspace.context import Context
+from hushroom._workspace.rooms import given
 
 
 def lock_name(room: str) -> str:
@@ -28,7 +31,8 @@ def identify(context: Context, spec: RoomSpec) -> str:
             (n for n, each in rooms.items() if each.name.lower() == spec.name.lower()), None
         )
         if room is None:
-            former = (n for n in _sharing(log, spec) if not find_name(rooms[n].name, current))
+            alike = [*_sharing(log, spec), *_uploaded_alike(log, spec)]
+            former = (n for n in alike if not find_name(rooms[n].name, current))
             room = next((n for n in former if not rooms[n].ended), None)
         if room is None:
             key_hash = Vault(context.state, room := secrets.token_hex(8)).create()
@@ -44,19 +48,30 @@ def identify(context: Context, spec: RoomSpec) -> str:
         elif rooms[room].name != spec.name:
             append(log, room, "renaming", None, room=spec.name)
         # A file that has since been moved or deleted is still where the room's copy came from.
-        known, read = sources_of(log, room), log.state.rooms[room].read
+        known, read = paths_of(log, room), log.state.rooms[room].read
         grown = known | {
             table: sorted(marks.union(known.get(table, ()) if table in read or not marks else ()))
             for table, marks in _marks(spec).items()
         }
         if grown != known:
             log.shelf.put("sources", room, 0, grown)
+        given.prune(log, room)
     return room
+
+
+def files_at_path(spec: RoomSpec, table: str) -> list[Path]:
+    return find_files(spec.source(table), table) if spec.settings.tables[table][1].path else []
+
+
+def settings_of(spec: RoomSpec, table: str) -> str:
+    """Changes with anything that calls for taking the table in again."""
+    party, own = spec.settings.tables[table]
+    return fingerprint(party, own.model_dump(mode="json", exclude_defaults=True))
 
 
 def siblings(log: Log, room: str, spec: RoomSpec) -> list[str]:
     """The names of other rooms that have released figures from any of the same files."""
-    others = (log.state.rooms[each] for each in _sharing(log, spec) if each != room)
+    others = (log.state.rooms[each] for each in _sharing(log, spec, room) if each != room)
     return sorted(each.name for each in others if each.cells)
 
 
@@ -112,11 +127,26 @@ def _expired(state: RoomState, now: dt.datetime) -> list[str]:
 
 
 def _marks(spec: RoomSpec) -> dict[str, set[str]]:
-    return {name: marks_of(find_files(spec.source(name), name)) for name in spec.settings.tables}
+    return {name: marks_of(files_at_path(spec, name)) for name in spec.settings.tables}
 
 
-def _sharing(log: Log, spec: RoomSpec) -> list[str]:
+def _uploaded_alike(log: Log, spec: RoomSpec) -> list[str]:
+    """With no files to follow: rooms of the same parties that hold one of its tables of people."""
+    tables = spec.settings.tables
+    own = {(n, settings_of(spec, n)) for n, (_, t) in tables.items() if t.match and not t.path}
+    return [
+        room
+        for room, state in reversed(log.state.rooms.items())
+        if set(state.parties) == set(spec.settings.parties)
+        and own.intersection((name, each.settings) for name, each in state.uploads.items())
+    ]
+
+
+def _sharing(log: Log, spec: RoomSpec, room: str | None = None) -> list[str]:
     """The rooms that have read any of its files about people, latest first."""
-    marks = {m for n, own in _marks(spec).items() if spec.settings.tables[n][1].match for m in own}
+    handed, marks = given_to(log, room) if room else {}, set[str]()
+    for table, own in _marks(spec).items():
+        if spec.settings.tables[table][1].match:
+            marks.update(own, *handed.get(table, ()))
     rooms = reversed(log.state.rooms)
     return [r for r in rooms if any(map(marks.intersection, sources_of(log, r).values()))]

@@ -1,15 +1,15 @@
 """A clean room, and everything that its parties can ask of it."""
 
+import os
 from collections.abc import Mapping, Sequence
-from contextlib import AbstractContextManager
+from contextlib import AbstractContextManager, nullcontext
 from typing import Any
 
-from hushroom._errors import InputError, suggest
+from hushroom._errors import InputError
 from hushroom._ledger import room_log
 from hushroom._workspace.context import Context, who
 from hushroom._workspace.reporting import Day, span_for
-from hushroom._workspace.rooms import answers, decisions, papers, running, status
-from hushroom._workspace.rooms.agreement import settle
+from hushroom._workspace.rooms import answers, bad_uploads, decisions, papers, running, status
 from hushroom._workspace.rooms.answers import RoomAnswer
 from hushroom._workspace.rooms.papers import RoomDocument
 from hushroom._workspace.rooms.sitting import Sitting, sit
@@ -36,15 +36,20 @@ class Room:
             decisions.approve(sitting, agreement)
             return status.describe(sitting)
 
-    def upload(self, table: str | None = None, *, party: str | None = None) -> dict[str, Any]:
-        """Take in the party's files now, which also starts their retention period again."""
-        with self._sit(party) as sitting:
-            own = decisions.own_tables(sitting)
-            asked = [each for each in own if table is None or each.lower() == table.lower()]
-            if not asked:
-                message = f"{sitting.desk.party} has no table {table or ''}".strip()
-                raise InputError(message, suggest(table or "", own, "tables of that party"))
-            settle(sitting, asked)
+    def upload(
+        self,
+        table: str | None = None,
+        *,
+        party: str | None = None,
+        file: str | os.PathLike[str] | None = None,
+    ) -> dict[str, Any]:
+        """Take in the party's files now, which also starts their retention period again.
+
+        With `file`, that is taken in as the table, and is not needed afterwards.
+        """
+        hiding = nullcontext() if file is None else bad_uploads.hiding_the_workspace()
+        with hiding, self._sit(party) as sitting:
+            decisions.upload(sitting, table, None if file is None else bad_uploads.located(file))
             return status.describe(sitting)
 
     def run(

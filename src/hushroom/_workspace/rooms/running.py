@@ -16,6 +16,7 @@ from hushroom._results.spelling import shown
 from hushroom._workspace.rooms import wording
 from hushroom._workspace.rooms.agreement import settle
 from hushroom._workspace.rooms.answers import RoomAnswer, hand_over
+from hushroom._workspace.rooms.awaiting import require_uploads
 from hushroom._workspace.rooms.compiling import Compiler, ad_hoc, look_up
 from hushroom._workspace.rooms.sitting import Sitting
 from hushroom._workspace.rooms.uploads import expiring
@@ -96,6 +97,7 @@ def preview(
 
 def _prepared(sitting: Sitting) -> Compiler:
     settle(sitting)
+    require_uploads(sitting)
     with sitting.desk.open() as (log, _):
         # Compiling can read a party's public table, which waits for the approvals too.
         sitting.desk.authorise(log, ())

@@ -1,6 +1,6 @@
 """A room while one request holds its lock."""
 
-from collections.abc import Iterator
+from collections.abc import Iterator, Mapping
 from contextlib import contextmanager
 from dataclasses import dataclass, field
 
@@ -18,7 +18,10 @@ from hushroom._workspace.rooms import registry
 
 @dataclass
 class Sitting:
-    """`text` is what to log if the request is refused, and `notes` what to tell its party."""
+    """`text` is what to log if the request is refused, and `notes` what to tell its party.
+
+    While a party is `uploading`, other tables that cannot be read are set aside as `unread`.
+    """
 
     context: Context
     spec: RoomSpec
@@ -26,6 +29,8 @@ class Sitting:
     vault: Vault
     text: str | None = None
     notes: list[str] = field(default_factory=list)
+    uploading: bool = False
+    unread: set[str] = field(default_factory=set)
 
     @property
     def state(self) -> RoomState:
@@ -83,14 +88,19 @@ def sit(
                 raise
 
 
-def feeds_of(context: Context, spec: RoomSpec, room: str) -> dict[str, list[str]]:
-    """The datasets that each table comes from: the one that it names, and any with its files."""
+def feeds_of(
+    context: Context, spec: RoomSpec, room: str, offered: Mapping[str, set[str]] | None = None
+) -> dict[str, list[str]]:
+    """The datasets that each table comes from: the one that it names, and any with its files.
+
+    `offered` has the marks of files that are about to be taken in.
+    """
     catalog, feeds = context.catalog(), {}
     private = {name: context.declared(each).files for name, each in catalog.datasets.items()}
     with context.ledger.transaction() as log:
         sources = sources_of(log, room)
     for table, (_, settings) in spec.settings.tables.items():
-        marks = set(sources[table])
+        marks = {*sources[table], *(offered or {}).get(table, ())}
         named = {name for name, files in private.items() if marks.intersection(files)}
         named |= {catalog.dataset(settings.dataset).name} if settings.dataset else set()
         with context.ledger.transaction() as log:

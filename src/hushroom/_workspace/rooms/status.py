@@ -7,7 +7,7 @@ from hushroom._reports.arithmetic import LIMIT
 from hushroom._room.attacks import measure_again
 from hushroom._room.figures import coarse
 from hushroom._room.ready import Written
-from hushroom._workspace.rooms import registry, uploads
+from hushroom._workspace.rooms import awaiting, registry, uploads
 from hushroom._workspace.rooms.agreement import settle
 from hushroom._workspace.rooms.compiling import Compiler
 from hushroom._workspace.rooms.sitting import Sitting
@@ -24,9 +24,12 @@ def describe(sitting: Sitting) -> Json:
             | each.model_dump(exclude={"entry"})
             for name, each in state.proposals.items()
         ]
-    notes = [*sitting.notes]
+    awaited = awaiting.awaited(sitting)
+    notes = [*sitting.notes, *awaiting.notes_on(sitting, awaited)]
     if terms is not None:
-        notes += [*uploads.own_notes(sitting), *_faults(sitting, terms)]
+        notes += uploads.own_notes(sitting)
+        # Without all of its tables, a sound template would seem faulty.
+        notes += [] if awaited or sitting.unread else _faults(sitting, terms)
         notes += [f"Warning: {each}" for each in uploads.expiring(sitting)]
         notes += [
             f"Warning: the room {name} has released figures from some of the same files. They are "
@@ -60,6 +63,7 @@ def describe(sitting: Sitting) -> Json:
             for table, each in state.uploads.items()
             if each.copy_name and not state.ended
         },
+        "awaited": awaited,
         "proposals": proposals,
         "reviews": [
             {"entry": entry, "waiting": waiting} for entry, waiting in state.reviews.items()
