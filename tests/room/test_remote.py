@@ -1,0 +1,62 @@
+"""A party on another machine is named in the log, and decides for itself."""
+
+import pytest
+
+import hushroom
+from hushroom._workspace.rooms import remote
+from hushroom._workspace.rooms.room import Room
+from tests.room.support import edit, open_room, until
+
+pytestmark = pytest.mark.slow
+
+
+def signed_in(room, user):
+    return Room(room._context, room.name, user)
+
+
+def approvers(shown):
+    return {party: each["approved_by"] for party, each in shown["parties"].items()}
+
+
+def test_the_log_and_the_approval_name_the_user(tmp_path):
+    room = open_room(tmp_path)
+    bo = signed_in(room, "bo")
+    assert approvers(bo.approve(party="brand")) == {"brand": "bo", "retailer": None}
+    before = len(room.log()["entries"])
+    bo.upload(party="brand", file=tmp_path / "exposures.parquet")
+    until(bo, "2026-06-01")
+    with pytest.raises(hushroom.InputError):
+        bo.run("nothing", party="brand")
+    entries = room.log()["entries"]
+    assert [(each["event"], each["user"]) for each in entries[before:]] == [
+        (event, "bo") for event in ("upload", "run", "answer", "refusal")
+    ]
+    assert not any("user" in each for each in entries[: before - 1])
+    assert hushroom.verify(room.log()).entries
+    edit(tmp_path, lambda c: c["rooms"]["campaign"]["policy"].update(runs_per_month=9))
+    assert approvers(room.approve(party="brand"))["brand"] is None
+
+
+def test_nobody_on_the_machine_decides_for_a_remote_party(tmp_path, monkeypatch):
+    room, sql = open_room(tmp_path), "SELECT COUNT(*) FROM exposures"
+    room.propose(sql, party="retailer", name="all")
+    monkeypatch.setattr(remote, "remote_parties", lambda _context, _room: {"brand"})
+    for request in (
+        lambda: room.approve(party="Brand"),
+        lambda: room.accept("all", party="brand"),
+        lambda: room.propose(sql, party="brand"),
+        lambda: room.review(1, party="brand"),
+        lambda: room.lift(party="brand"),
+    ):
+        with pytest.raises(hushroom.Refused, match="--server") as raised:
+            request()
+        assert raised.value.code == "remote_party"
+    room.approve(party="retailer")
+    assert signed_in(room, "bo").accept("all", party="brand")["proposals"][0]["waiting"] == []
+
+
+def test_a_user_is_told_nothing_of_a_file_on_the_machine(tmp_path):
+    room = open_room(tmp_path, approve=False, table={"path": "hidden/plans.csv"})
+    with pytest.raises(hushroom.InputError, match="purchases cannot be taken in") as raised:
+        signed_in(room, "bo").show(party="brand")
+    assert "hidden" not in str(raised.value)
