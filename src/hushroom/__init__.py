@@ -24,6 +24,7 @@ if _typing.TYPE_CHECKING:
     from hushroom._workspace.budget import Budget
     from hushroom._workspace.certifying import Certificate
     from hushroom._workspace.explanation import Explanation
+    from hushroom._workspace.membership.users import Users
     from hushroom._workspace.planning import Plan
     from hushroom._workspace.policies import PolicyRecord
     from hushroom._workspace.reporting import LossReport
@@ -57,6 +58,7 @@ __all__ = [
     "RoomAnswer",
     "RoomDocument",
     "Route",
+    "Users",
     "VerificationError",
     "Verified",
     "Workspace",
@@ -83,6 +85,7 @@ _HOMES = {
     "RoomAnswer": "rooms.answers",
     "RoomDocument": "rooms.papers",
     "Route": "routing",
+    "Users": "membership.users",
     "Verified": "auditing",
     "Workspace": "workspace",
     "init": "starting.initialising",

@@ -3,7 +3,6 @@
 import pytest
 
 import hushroom
-from hushroom._workspace.rooms import remote
 from hushroom._workspace.rooms.room import Room
 from tests.room.support import edit, open_room, until
 
@@ -37,16 +36,17 @@ def test_the_log_and_the_approval_name_the_user(tmp_path):
     assert approvers(room.approve(party="brand"))["brand"] is None
 
 
-def test_nobody_on_the_machine_decides_for_a_remote_party(tmp_path, monkeypatch):
+def test_nobody_on_the_machine_decides_for_a_remote_party(tmp_path):
     room, sql = open_room(tmp_path), "SELECT COUNT(*) FROM exposures"
     room.propose(sql, party="retailer", name="all")
-    monkeypatch.setattr(remote, "remote_parties", lambda _context, _room: {"brand"})
+    hushroom.open(tmp_path).users.add("bo", role="party", rooms="campaign", party="brand")
     for request in (
         lambda: room.approve(party="Brand"),
         lambda: room.accept("all", party="brand"),
         lambda: room.propose(sql, party="brand"),
         lambda: room.review(1, party="brand"),
         lambda: room.lift(party="brand"),
+        lambda: room.upload(party="brand"),
     ):
         with pytest.raises(hushroom.Refused, match="--server") as raised:
             request()

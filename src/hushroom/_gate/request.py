@@ -5,6 +5,7 @@ from collections.abc import Callable, Iterator
 from contextlib import contextmanager
 from dataclasses import dataclass, field
 
+from hushroom._access.users import Grant, User
 from hushroom._errors import BudgetExhausted, Error, InternalError
 from hushroom._ledger.charging import raise_alerts
 from hushroom._ledger.ledger import Ledger
@@ -15,9 +16,10 @@ from hushroom._ledger.signing import Json
 class Request:
     """The fields from `dataset` on fill in as the request goes on.
 
-    `identifier` is the caller's own name for it, under which a retry is never charged. With
-    `padding`, private data is read for a multiple of that many seconds. `on_charge` hears of
-    each charge, for a caller that may have to stop the process.
+    `identifier` is the caller's own name for it, under which a retry is never charged.
+    A `user` came through the server, and is held to their grants. With `padding`, private
+    data is read for a multiple of that many seconds. `on_charge` hears of each charge, for a
+    caller that may have to stop the process.
     """
 
     who: str
@@ -25,12 +27,17 @@ class Request:
     fresh: bool = False
     identifier: str | None = None
     planned: str | None = None
+    user: User | None = None
     padding: float = 0.0
     on_charge: Callable[["Request"], None] = lambda request: None
     dataset: str | None = None
     charges: list[int] = field(default_factory=list)
     paid: float = 0.0
     alerts: list[Json] = field(default_factory=list)
+
+    @property
+    def grant(self) -> Grant | None:
+        return self.user.grant(self.dataset) if self.user and self.dataset else None
 
 
 def rest_of_step(elapsed: float, step: float) -> float:

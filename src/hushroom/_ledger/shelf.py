@@ -19,6 +19,7 @@ Kind: TypeAlias = Literal[
     "forgotten",
     "run",
     "sources",
+    "certificate",
     "given",
 ]
 

@@ -1,6 +1,7 @@
 """Makes the relations of one query's plan, and keeps each row's owner with it."""
 
-from collections.abc import Iterable, Sequence
+from collections.abc import Iterable, Iterator, Sequence
+from contextlib import contextmanager
 from dataclasses import replace
 from itertools import count
 from typing import TypeVar
@@ -15,6 +16,7 @@ from hushroom._plan.walk import expressions_of, inputs_of
 from hushroom._sql.coercion import Coercion, call
 from hushroom._sql.lineage import Lineage
 from hushroom._sql.source import Source, too_large
+from hushroom._sql.views import Views
 
 MAX_TABLES = 64
 MAX_STEPS = 1000
@@ -29,7 +31,8 @@ class Misplaced(Exception):
 class Builder:
     """`unit` is the dataset's word for a person, and `floor` its `min_cohort`.
 
-    An `exact` query is a room's, whose releases get no noise.
+    An `exact` query is a room's, whose releases get no noise. With `views`, it can name
+    only those.
     """
 
     def __init__(
@@ -40,7 +43,9 @@ class Builder:
         unit: str,
         floor: int,
         exact: bool = False,
+        views: Views | None = None,
     ) -> None:
+        self.views = views
         self.source, self.schema, self.types = source, schema, types
         self.unit, self.floor, self.exact = unit, floor, exact
         self.lineage = Lineage(schema)
@@ -57,6 +62,15 @@ class Builder:
     def name(self, kind: str) -> str:
         """A name that nothing else in the plan has."""
         return f"{kind}{next(self._numbers)}"
+
+    @contextmanager
+    def within_view(self, rows: Source) -> Iterator[None]:
+        """The steward wrote a view's condition, so it reads whole tables."""
+        outside, self.source, self.views = (self.source, self.views), rows, None
+        try:
+            yield
+        finally:
+            self.source, self.views = outside
 
     def facts(self, relation: Relation) -> Facts:
         return self._checker.facts(relation)

@@ -22,6 +22,7 @@ from hushroom._sql.setops import Combiner, values_table
 from hushroom._sql.source import Source, spelling
 from hushroom._sql.sources import renamed
 from hushroom._sql.table import Table, Unbuilt, Use
+from hushroom._sql.views import Views
 
 
 def compile_query(
@@ -32,9 +33,10 @@ def compile_query(
     min_cohort: int = 0,
     partition_by: tuple[str, str] | None = None,
     exact: bool = False,
+    views: Views | None = None,
 ) -> Query:
     """`evaluate` runs plans over public data. `unit` is the dataset's word for a person."""
-    builder = Builder(source, schema, Coercion(evaluate), unit, min_cohort, exact)
+    builder = Builder(source, schema, Coercion(evaluate), unit, min_cohort, exact, views)
     table = _Queries(builder).bind(source.query).build(Use(outermost=True))
     select = Select(
         table.relation, tuple(table.outputs), tuple(table.order), table.limit, table.offset

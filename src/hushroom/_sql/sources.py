@@ -5,9 +5,11 @@ from dataclasses import dataclass, replace
 
 from sqlglot import exp
 
+from hushroom._errors import InputError, Refused
 from hushroom._plan.aggregates import SortKey
 from hushroom._plan.expressions import Column, Expression, columns_in, conjuncts
 from hushroom._plan.nodes import Exists, Relation, Values
+from hushroom._plan.schema import TableSchema
 from hushroom._plan.types import BOOLEAN
 from hushroom._sql.binder import Binder
 from hushroom._sql.builder import Builder, Misplaced
@@ -16,6 +18,7 @@ from hushroom._sql.joins import Joiner, Kind
 from hushroom._sql.scope import Entry, Scope
 from hushroom._sql.table import Queries, Table, Use
 from hushroom._sql.tables import cte_for, no_table
+from hushroom._sql.views import View
 
 _KINDS = {
     **dict.fromkeys(("", "INNER", "CROSS"), "inner"),
@@ -192,8 +195,28 @@ class Sources:
         if cte := cte_for(node):
             return self._queries.named(cte)
         table = next(t for t in builder.schema.values() if t.name.lower() == node.name.lower())
-        scan = builder.scan(table.name)
-        return Table(scan, [c.name for c in table.columns], [scan.column(c) for c in table.columns])
+        view = View() if builder.views is None else builder.views.get(table.name)
+        if view is None:
+            message = f"you have no grant for the table {table.name}"
+            raise Refused(message, "ask the steward for one.", code="not_granted")
+        whole = self._rows_in(table, view)
+        pairs = zip(whole.names, whole.outputs, strict=True)
+        kept = {n: each for n, each in pairs if view.columns is None or n.lower() in view.columns}
+        return Table(whole.relation, list(kept), list(kept.values()))
+
+    def _rows_in(self, table: TableSchema, view: View) -> Table:
+        builder, columns = self._builder, table.columns
+        if view.rows is None:
+            scan = builder.scan(table.name)
+            return Table(scan, [c.name for c in columns], [scan.column(c) for c in columns])
+        try:
+            with builder.within_view(view.rows):
+                return self._queries.bind(view.rows.query).build(Use())
+        except InputError as error:
+            message = f"the grant's condition no longer fits {table.name}"
+            raise Refused(
+                message, "the steward should grant it again.", code="bad_grant"
+            ) from error
 
 
 def renamed(builder: Builder, alias: exp.Expr | None, names: Sequence[str]) -> list[str]:

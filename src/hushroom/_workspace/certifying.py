@@ -93,11 +93,12 @@ def certify(context: Context, name: str | None, prior: Number | None, who: str) 
             "issued_by": who,
         }
         logged = {each: fields[each] for each in reassessment.LOGGED}
-        log.append("certificate", None, who=who, **logged)
+        entry = log.append("certificate", None, who=who, **logged)
         fields = respelt(fields | log.position())
         shown = fields | {"key": log.state.key, "time": log.now.isoformat()}
         page_hash = certificate_page.page_hash(certificate_page.visible_page(shown))
         signed = log.sign("certificate", fields | {"page_hash": page_hash})
+        log.shelf.put("certificate", str(entry), entry, signed)
     return Certificate(
         dataset.name,
         float(signed["epsilon"]),

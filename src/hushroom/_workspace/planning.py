@@ -7,6 +7,7 @@ from fractions import Fraction
 from pathlib import Path
 from typing import Any
 
+from hushroom._access.users import User
 from hushroom._catalog.document import Document
 from hushroom._catalog.workload import Workload, WorkloadQuery, load_workload
 from hushroom._errors import BudgetExhausted, InputError, Refused
@@ -23,7 +24,8 @@ from hushroom._results import forecast
 from hushroom._results.forecast import Part
 from hushroom._sql.source import Source
 from hushroom._workspace.context import Context
-from hushroom._workspace.querying import Compiled, dataset_for
+from hushroom._workspace.narrowing import dataset_for
+from hushroom._workspace.querying import Compiled
 from hushroom._workspace.tables import Tables
 from hushroom._workspace.terms import within_for
 
@@ -162,9 +164,9 @@ def _strategies(item: _Item, terms: Terms) -> list[Strategy]:
     return [choose_strategy(release, share, lambda _: None) for release, share in shares]
 
 
-def plan(context: Context, path: Path, adopt_as: str | None) -> Plan:
+def plan(context: Context, path: Path, adopt_as: str | None, user: User | None = None) -> Plan:
     workload, document = load_workload(path)
-    tables, items = _compile(context, workload, document)
+    tables, items = _compile(context, workload, document, user)
     standing = tables.standing
     best = _best_fit(standing, items, Fraction(workload.share))
     if adopt_as is not None:
@@ -214,13 +216,13 @@ def _best_fit(standing: Standing, items: Sequence[_Item], share: Fraction) -> _F
 
 
 def _compile(
-    context: Context, workload: Workload, document: Document
+    context: Context, workload: Workload, document: Document, user: User | None
 ) -> tuple[Tables, list[_Item]]:
     tables, items = None, []
     for settings in workload.queries:
         try:
             source = Source(settings.sql)
-            dataset = dataset_for(context, source)
+            dataset = dataset_for(context.catalog(), source, user)
             tables = tables or Tables(context, dataset, context.standing(dataset))
             if dataset.name != tables.dataset.name:
                 raise InputError(

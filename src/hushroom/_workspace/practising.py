@@ -5,11 +5,10 @@ from dataclasses import replace
 from hushroom._gate.practice import people_in_practice, practise
 from hushroom._gate.request import Request
 from hushroom._results.report import PRACTICE
-from hushroom._sql.source import Source
 from hushroom._workspace.answer import Answer, Charge
 from hushroom._workspace.budget import budget_of
 from hushroom._workspace.context import Context
-from hushroom._workspace.querying import Compiled, dataset_for
+from hushroom._workspace.querying import Compiled, source_of
 from hushroom._workspace.requests import logged
 from hushroom._workspace.tables import Tables
 from hushroom._workspace.terms import Wishes
@@ -17,11 +16,10 @@ from hushroom._workspace.terms import Wishes
 
 def ask_in_practice(context: Context, request: Request, wishes: Wishes) -> Answer:
     with logged(context, request):
-        source = Source(request.text, wishes.dialect, wishes.parameters)
-        dataset = dataset_for(context, source)
-        request.text, request.dataset = source.full_text, dataset.name
+        source, dataset = source_of(context, request, wishes)
+        request.dataset = dataset.name
         tables = Tables(context, dataset, context.standing(dataset), practice=True)
-        compiled = Compiled.of(source, tables)
+        compiled = Compiled.of(source, tables, request.grant)
         query = compiled.query
         terms = replace(wishes, within=None).terms(tables.standing, query, request.who)
         released = practise(

@@ -3,6 +3,7 @@
 from collections.abc import Sequence
 from difflib import get_close_matches
 
+from hushroom._access.users import User
 from hushroom._catalog.policy import checked_name
 from hushroom._errors import InputError, Refused
 from hushroom._gate.gate import Outcome
@@ -41,7 +42,7 @@ def publish(
     return answer
 
 
-def read(context: Context, reference: int | str, reader: str) -> Answer:
+def read(context: Context, reference: int | str, reader: str, user: User | None = None) -> Answer:
     """The steward may read any answer. Others read their own, and what was published to them."""
     text = str(reference)
     request = Request(reader, text)
@@ -49,7 +50,9 @@ def read(context: Context, reference: int | str, reader: str) -> Answer:
         for dataset in context.catalog().datasets.values():
             context.standing(dataset)  # Who is in an allotment may have changed.
         with context.ledger.transaction() as log:
-            index, readers = _locate(log, text)
+            index, readers = _locate(log, text, suggests=user is None)
+            if user:
+                _require_given(log, index, readers, user)
             item = log.shelf.get("answer", str(index))
             if item is None:
                 hint = (
@@ -65,7 +68,7 @@ def read(context: Context, reference: int | str, reader: str) -> Answer:
             account = log.state.accounts[log.state.datasets[given["dataset"]].account]
             standing = Standing.of(log.state, account.latest_dataset, log.now)
             groups = [each for each in standing.policy.allotments_of(reader) if each in readers]
-            if reader not in (STEWARD, given["who"], *readers) and not groups:
+            if not user and reader not in (STEWARD, given["who"], *readers) and not groups:
                 hint = "ask the steward to publish it to you."
                 raise Refused(f"this answer was not given to {reader}", hint, code="not_recipient")
             reading = log.append(
@@ -82,7 +85,20 @@ def read(context: Context, reference: int | str, reader: str) -> Answer:
         return answer_of(content, outcome, replayed=True)
 
 
-def _locate(log: Log, reference: str) -> tuple[int, list[str]]:
+def _require_given(log: Log, index: int, readers: Sequence[str], user: User) -> None:
+    """One refusal for every entry that is not theirs, so that it does not say what that is."""
+    entry = log.entry(index)
+    if governed := log.state.datasets.get(entry.get("dataset") or ""):
+        dataset = log.state.accounts[governed.account].latest_dataset
+        names = {user.name, *log.state.datasets[dataset].policy.allotments_of(user.name)}
+        given = user.name == entry.get("who") or names.intersection(readers)
+        if user.grant(dataset) and (given or user.role == "steward"):
+            return
+    hint = "ask the steward to publish it to you."
+    raise Refused(f"this answer was not given to {user.name}", hint, code="not_recipient")
+
+
+def _locate(log: Log, reference: str, suggests: bool) -> tuple[int, list[str]]:
     """The entry of the answer that `reference` means, and who it was published to."""
     if reference.startswith(RECEIPT_PREFIX):
         proved, checkpoint = check_receipt(reference)
@@ -98,7 +114,8 @@ def _locate(log: Log, reference: str) -> tuple[int, list[str]]:
             raise damaged("a published name leads to the wrong entry")
     else:
         hint = 'give a published name, a receipt, or an entry\'s number from "hushroom log show".'
-        if near := get_close_matches(reference[:200], log.shelf.names("publication"), n=1):
+        names = log.shelf.names("publication") if suggests else []
+        if near := get_close_matches(reference[:200], names, n=1):
             hint = f"did you mean {near[0]}?"
         raise InputError("there is no such answer", hint, code="unknown_answer")
     return entry["answer" if "answer" in entry else "entry"], entry.get("recipients", [])

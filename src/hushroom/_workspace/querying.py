@@ -5,6 +5,7 @@ from dataclasses import dataclass, replace
 from fractions import Fraction
 from typing import cast
 
+from hushroom._access.users import Grant
 from hushroom._catalog.catalog import Dataset
 from hushroom._errors import InputError, suggest
 from hushroom._gate.gate import Gate
@@ -22,6 +23,7 @@ from hushroom._results.notes import notes_on
 from hushroom._sql.compiler import compile_query
 from hushroom._sql.source import Source
 from hushroom._sql.tables import choose_dataset, table_nodes
+from hushroom._workspace import narrowing
 from hushroom._workspace.answer import Answer, Charge, answer_of
 from hushroom._workspace.budget import budget_of
 from hushroom._workspace.context import Context
@@ -35,11 +37,6 @@ _MOST_IN_QUERY = 50
 _MOST_IN_PERIOD = 500
 
 
-def dataset_for(context: Context, source: Source) -> Dataset:
-    datasets = context.catalog().datasets
-    return datasets[choose_dataset(source, {n: d.settings.tables for n, d in datasets.items()})]
-
-
 @dataclass(frozen=True)
 class Compiled:
     """A query that is ready for the gate."""
@@ -49,12 +46,19 @@ class Compiled:
     confinement: Confinement | None
 
     @classmethod
-    def of(cls, source: Source, tables: Tables) -> "Compiled":
-        tables.require_approved(node.name for node in table_nodes(source))
+    def of(cls, source: Source, tables: Tables, grant: Grant | None = None) -> "Compiled":
+        views = narrowing.views_of(tables.dataset, grant)
+        sources = [source, *(each.rows for each in (views or {}).values() if each.rows)]
+        named = {node.name.lower() for each in sources for node in table_nodes(each)}
+        tables.require_approved(name for name in tables.schema if name.lower() in named)
         by, unit = tables.partitioning, tables.dataset.settings.unit
         column = (by.table, by.column) if by else None
         floor = tables.standing.policy.min_cohort
-        query = compile_query(source, tables.schema, unit, tables.engine.select, floor, column)
+        schema, evaluate = tables.schema, tables.engine.select
+        query = compile_query(source, schema, unit, evaluate, floor, column, views=views)
+        read = {node.name.lower() for node in table_nodes(source)}
+        if narrowed := narrowing.notes_on_rows(grant, read):
+            query = replace(query, notes=(*query.notes, *narrowed))
         tables.require_approved(query.tables)
         tables.require_clear(query)
         if by is None or query.partitions is None:
@@ -114,6 +118,18 @@ def run_planned(context: Context, request: Request, dataset: str | None) -> Answ
         catalog, name = context.catalog(), str(request.planned)
         datasets = catalog.datasets.values() if dataset is None else [catalog.dataset(dataset)]
         plans = {each.name: context.standing(each).period.plan for each in datasets}
+        if user := request.user:
+            listed = any(name in plan for plan in plans.values())
+            plans = {
+                of: {
+                    n: each
+                    for n, each in plan.items()
+                    if narrowing.may_run(user, of, n, request.fresh)
+                }
+                for of, plan in plans.items()
+            }
+            if listed and not any(name in plan for plan in plans.values()):
+                raise user.refusal(f"{'a fresh run of ' * request.fresh}the query {name}")
         having = [each for each, plan in plans.items() if name in plan]
         if len(having) != 1:
             known = [each for plan in plans.values() for each in plan]
@@ -137,7 +153,7 @@ def run_planned(context: Context, request: Request, dataset: str | None) -> Answ
                 code="unknown_query",
             )
         request.text = text
-        compiled = _compile(context, request, Wishes())
+        compiled = _compile(context, request, Wishes(), catalog.datasets[having[0]])
         floor, noise = (
             compiled.tables.standing.policy.min_cohort,
             cast(NoiseChoice, stored["noise"]),
@@ -174,7 +190,9 @@ def explain(context: Context, request: Request, wishes: Wishes) -> Explanation:
             )
         else:
             for strategy, known in zip(strategies, ahead.headcounts, strict=True):
-                notes += forecast.on_withholding(strategy, known)
+                # A headcount comes from an answer that may have been someone else's.
+                shown = request.user is None or request.user.role == "steward"
+                notes += forecast.on_withholding(strategy, known if shown else None)
             notes += forecast.in_words(query, strategies, tables.dataset.settings.unit)
         with context.ledger.transaction() as log:
             log.append("explanation", request.text, dataset=request.dataset, who=request.who)
@@ -202,13 +220,27 @@ def explain(context: Context, request: Request, wishes: Wishes) -> Explanation:
         )
 
 
-def _compile(context: Context, request: Request, wishes: Wishes) -> Compiled:
+def source_of(context: Context, request: Request, wishes: Wishes) -> tuple[Source, Dataset]:
+    """Parse what was asked, and find the dataset that may be asked it."""
     source = Source(request.text, wishes.dialect, wishes.parameters)
     request.text = source.full_text
-    dataset = dataset_for(context, source)
+    dataset = narrowing.dataset_for(context.catalog(), source, request.user)
+    if request.user:
+        narrowing.require_sql(request.user, dataset.name)
+    return source, dataset
+
+
+def _compile(
+    context: Context, request: Request, wishes: Wishes, planned_in: Dataset | None = None
+) -> Compiled:
+    if planned_in is None:
+        source, dataset = source_of(context, request, wishes)
+    else:
+        source, dataset = Source(request.text), planned_in
+        choose_dataset(source, {dataset.name: dataset.settings.tables})
     standing = context.standing(dataset)
     request.dataset = dataset.name
-    return Compiled.of(source, Tables(context, dataset, standing))
+    return Compiled.of(source, Tables(context, dataset, standing), request.grant)
 
 
 def _answer(context: Context, request: Request, compiled: Compiled, terms: Terms) -> Answer:

@@ -3,16 +3,16 @@
 import os
 from collections.abc import Iterable, Sequence
 from pathlib import Path
-from typing import TYPE_CHECKING, Self, Unpack
+from typing import TYPE_CHECKING, Any, Self, Unpack
 
 from hushroom._catalog.catalog import FILE_NAME
 from hushroom._errors import InputError
 from hushroom._gate.request import Request
-from hushroom._ledger import charging, governance
 from hushroom._reports.lanes import Needs
 from hushroom._sql.parameters import Parameters
 from hushroom._workspace import (
     certifying,
+    describing,
     forgetting,
     planning,
     practising,
@@ -20,6 +20,7 @@ from hushroom._workspace import (
     querying,
     reporting,
     routing,
+    stewarding,
 )
 from hushroom._workspace.answer import Answer
 from hushroom._workspace.assessing.assessment import Assessment
@@ -34,6 +35,7 @@ from hushroom._workspace.explanation import Explanation
 from hushroom._workspace.forgetting import Erasure
 from hushroom._workspace.guard import guarded
 from hushroom._workspace.inspection.report import TableReport, inspect_tables
+from hushroom._workspace.membership.users import Users
 from hushroom._workspace.planning import Plan
 from hushroom._workspace.policies import PolicyRecord
 from hushroom._workspace.reporting import Day, LossReport
@@ -80,6 +82,16 @@ class Workspace:
     def log(self) -> AuditLog:
         """The signed record of every request and decision."""
         return AuditLog(self._context)
+
+    @property
+    def users(self) -> Users:
+        """Who may use the server."""
+        return Users(self._context)
+
+    def schema(self, dataset: str | None = None) -> dict[str, Any]:
+        """The tables, columns, presets and planned queries, as JSON values. All are public."""
+        with guarded():
+            return describing.describe(self._context, self._context.catalog().dataset(dataset))
 
     def query(
         self,
@@ -165,10 +177,7 @@ class Workspace:
     def drop_plan(self, dataset: str | None = None, *, by: str | None = None) -> None:
         """Free what the adopted plan has not used."""
         with guarded():
-            declared = self._context.declared(self._context.catalog().dataset(dataset))
-            with self._context.ledger.transaction() as log:
-                governance.synchronise(log, declared)
-                charging.reserve(log, declared.name, who(by), {})
+            stewarding.drop_plan(self._context, dataset, who(by))
 
     def run(
         self,
@@ -196,11 +205,7 @@ class Workspace:
     def refresh(self, dataset: str | None = None, *, by: str | None = None) -> int:
         """Declare a new data version and return its number. Queries are then computed anew."""
         with guarded():
-            declared = self._context.declared(self._context.catalog().dataset(dataset))
-            with self._context.ledger.transaction() as log:
-                version = governance.synchronise(log, declared).account.data_version + 1
-                log.append("refresh", dataset=declared.name, who=who(by), data_version=version)
-            return version
+            return stewarding.refresh(self._context, dataset, who(by))
 
     def forget(
         self, identifier: str | int, dataset: str | None = None, *, by: str | None = None

@@ -26,7 +26,9 @@ def assess_table(
     link: str | None,
     question: Question,
     by: str,
+    remote: bool = False,
 ) -> Assessment:
+    """For a `remote` steward, no note names a file or quotes a cell."""
     found = _dataset_of(context.catalog(), table, dataset)
     name = _private(found, table)
     declared = found.settings.tables[name].person
@@ -47,7 +49,7 @@ def assess_table(
         context.check_output(question.repair.output)
         check_output(question, ())
     tables = Tables(context, found, context.standing(found))
-    sources = [_Table(Probe(tables, context.database, each)) for each in (name, *others)]
+    sources = [_Table(Probe(tables, context.database, each), remote) for each in (name, *others)]
     notes = [] if question.qi else _on_assumptions(found, sources, link is not None)
     roles = choose(sources, question, link is not None)
     result = assess(context.database, roles, question, link is not None, notes)
@@ -60,7 +62,8 @@ def assess_table(
 
 
 class _Table:
-    def __init__(self, probe: Probe) -> None:
+    def __init__(self, probe: Probe, remote: bool) -> None:
+        self._remote = remote
         self._probe, self.name, owner = probe, probe.name, probe.table.ownership
         self.columns = [each.name for each in probe.table.columns]
         self.person = owner.column if isinstance(owner, PersonColumn) else None
@@ -89,7 +92,10 @@ class _Table:
         return Relation(own, self.person and f"own.{quoting.name(self.person)}")
 
     def notes(self) -> list[str]:
-        return self._probe.tables.stores[self.name].problems()
+        problems = self._probe.tables.stores[self.name].problems()
+        if problems and self._remote:
+            return [f'Some of {self.name} was skipped or unreadable: see "hushroom check".']
+        return problems
 
 
 def _dataset_of(catalog: Catalog, table: str, dataset: str | None) -> Dataset:

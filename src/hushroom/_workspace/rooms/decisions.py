@@ -32,6 +32,7 @@ def own_tables(sitting: Sitting) -> list[str]:
 def upload(sitting: Sitting, table: str | None, file: Path | None) -> None:
     """With no `file`, the tables are read from their paths."""
     spec, party, own = sitting.spec, sitting.desk.party, own_tables(sitting)
+    require_own_decision(sitting)
     sitting.require_open()
     code = bad_uploads.CODE if file else None
     asked = [each for each in own if table is None or each.lower() == table.lower()]

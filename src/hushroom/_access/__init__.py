@@ -1,0 +1,1 @@
+"""Who may come through the server: users, their grants, and their tokens."""

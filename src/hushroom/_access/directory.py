@@ -1,0 +1,166 @@
+"""The file that holds the users, and the hashes of their tokens and console sessions."""
+
+import datetime as dt
+import hashlib
+import secrets
+import sqlite3
+from collections.abc import Iterator
+from contextlib import closing, contextmanager
+from dataclasses import dataclass
+from pathlib import Path
+
+from pydantic import ValidationError
+
+from hushroom._access.users import User
+from hushroom._errors import InternalError
+
+FORMAT_VERSION = 1
+TOKEN_PREFIX = "hr_"
+SESSION_LIFE = dt.timedelta(hours=12)
+
+_MOST_SESSIONS = 20
+_SCHEMA = (
+    "CREATE TABLE users (name TEXT PRIMARY KEY, subject TEXT UNIQUE, record TEXT NOT NULL)",
+    "CREATE TABLE tokens (hash TEXT PRIMARY KEY, id TEXT NOT NULL, user TEXT NOT NULL,"
+    " created TEXT NOT NULL, expires TEXT, session INTEGER NOT NULL)",
+    f"PRAGMA user_version = {FORMAT_VERSION}",
+)
+
+
+@dataclass(frozen=True)
+class Token:
+    """`id` names it for the steward, and opens nothing. A session has its token's."""
+
+    id: str
+    user: str
+    created: dt.datetime
+    expires: dt.datetime | None
+
+    def is_live(self) -> bool:
+        return self.expires is None or now() < self.expires
+
+
+def now() -> dt.datetime:
+    return dt.datetime.now(dt.UTC).replace(microsecond=0)
+
+
+def _hash(secret: str) -> str:
+    """A secret has 256 random bits, so a slow hash would add nothing."""
+    return hashlib.sha256(secret.encode(errors="replace")).hexdigest()
+
+
+class Records:
+    """The directory within one transaction."""
+
+    def __init__(self, db: sqlite3.Connection) -> None:
+        self._db = db
+
+    def users(self) -> list[User]:
+        return self._users("ORDER BY name")
+
+    def user(self, name: str) -> User | None:
+        return next(iter(self._users("WHERE name = ?", name)), None)
+
+    def with_subject(self, subject: str) -> User | None:
+        return next(iter(self._users("WHERE subject = ?", subject)), None)
+
+    def put(self, user: User) -> None:
+        row = (user.name, user.subject, user.model_dump_json())
+        self._db.execute(
+            "INSERT INTO users VALUES (?1, ?2, ?3)"
+            " ON CONFLICT (name) DO UPDATE SET subject = ?2, record = ?3",
+            row,
+        )
+
+    def remove(self, name: str) -> None:
+        self.revoke(name, None)
+        self._db.execute("DELETE FROM users WHERE name = ?", (name,))
+
+    def tokens(self, name: str) -> list[Token]:
+        return self._tokens("WHERE user = ? AND NOT session ORDER BY created, id", name)
+
+    def find(self, secret: str, session: bool = False) -> Token | None:
+        """A token cannot stand in for a session, nor a session for a token."""
+        found = self._tokens("WHERE hash = ? AND session = ?", _hash(secret), session)
+        return next(iter(found), None)
+
+    def issue(self, name: str, life: dt.timedelta | None) -> tuple[str, Token]:
+        token = Token(secrets.token_hex(4), name, now(), None if life is None else now() + life)
+        return self._insert(token, session=False), token
+
+    def open_session(self, token: Token) -> str:
+        """It ends with its token, or sooner."""
+        self._db.execute(
+            "DELETE FROM tokens WHERE rowid IN (SELECT rowid FROM tokens WHERE session AND user = ?"
+            " ORDER BY rowid DESC LIMIT -1 OFFSET ?)",
+            (token.user, _MOST_SESSIONS - 1),
+        )
+        end = now() + SESSION_LIFE
+        session = Token(token.id, token.user, now(), min(end, token.expires or end))
+        return self._insert(session, session=True)
+
+    def close_session(self, secret: str) -> None:
+        self._db.execute("DELETE FROM tokens WHERE hash = ? AND session", (_hash(secret),))
+
+    def revoke(self, name: str, token: str | None) -> None:
+        """One token or all, with the sessions that they opened."""
+        self._db.execute(
+            "DELETE FROM tokens WHERE user = ?1 AND id = ifnull(?2, id)", (name, token)
+        )
+
+    def _insert(self, token: Token, session: bool) -> str:
+        secret = f"{TOKEN_PREFIX}{token.id}_{secrets.token_hex(32)}"
+        times = token.created.isoformat(), token.expires and token.expires.isoformat()
+        row = (_hash(secret), token.id, token.user, *times, session)
+        self._db.execute("INSERT INTO tokens VALUES (?, ?, ?, ?, ?, ?)", row)
+        return secret
+
+    def _users(self, clause: str, *values: str) -> list[User]:
+        rows = self._db.execute(f"SELECT record FROM users {clause}", values)
+        return [User.model_validate_json(record) for (record,) in rows]
+
+    def _tokens(self, clause: str, *values: object) -> list[Token]:
+        rows = self._db.execute(f"SELECT id, user, created, expires FROM tokens {clause}", values)
+        time = dt.datetime.fromisoformat
+        return [Token(id_, user, time(made), end and time(end)) for id_, user, made, end in rows]
+
+
+class Directory:
+    def __init__(self, state: Path) -> None:
+        self._file = state / "users.sqlite"
+
+    @contextmanager
+    def reading(self) -> Iterator[Records]:
+        """A workspace that is never served gets no file."""
+        with self._open(self._file if self._file.exists() else ":memory:", "BEGIN") as records:
+            yield records
+
+    @contextmanager
+    def writing(self) -> Iterator[Records]:
+        with self._open(self._file, "BEGIN IMMEDIATE") as records:
+            yield records
+
+    def remote_parties(self, room: str) -> set[str]:
+        with self.reading() as records:
+            return {party for user in records.users() if (party := user.party_in(room))}
+
+    @contextmanager
+    def _open(self, file: Path | str, begin: str) -> Iterator[Records]:
+        try:
+            with closing(sqlite3.connect(file, timeout=30, isolation_level=None)) as db:
+                db.execute(begin)
+                (version,) = db.execute("PRAGMA user_version").fetchone()
+                if version > FORMAT_VERSION:
+                    message = f"the list of users has format {version}, from a later release"
+                    raise InternalError(message, "upgrade Hushroom.", code="users_too_new")
+                for statement in () if version else _SCHEMA:
+                    db.execute(statement)
+                yield Records(db)
+                db.execute("COMMIT")
+        except (sqlite3.Error, ValidationError) as error:
+            raise InternalError(
+                f"the list of users cannot be used ({type(error).__name__})",
+                "check the disk. If .hushroom/users.sqlite is damaged, restore it, or delete it "
+                "and add the users again.",
+                code="users_damaged",
+            ) from None

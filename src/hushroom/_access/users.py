@@ -1,0 +1,71 @@
+"""A user of the server. The role says what they may do, and the grants say to what."""
+
+from collections.abc import Mapping
+from typing import Literal, TypeAlias, TypeVar, get_args
+
+from pydantic import BaseModel, ConfigDict
+
+from hushroom._errors import Refused
+
+Role: TypeAlias = Literal["steward", "officer", "analyst", "auditor", "party"]
+ROLES: tuple[Role, ...] = get_args(Role)
+# These see what everyone has done with the datasets and rooms that they are granted.
+OVERSEERS: tuple[Role, ...] = ("steward", "officer", "auditor")
+
+_Value = TypeVar("_Value")
+
+
+class _Frozen(BaseModel):
+    model_config = ConfigDict(extra="forbid", frozen=True)
+
+
+class Slice(_Frozen):
+    """A part of one table: these `columns`, where the SQL condition `rows` holds. None is all."""
+
+    columns: list[str] | None = None
+    rows: str | None = None
+
+
+class Grant(_Frozen):
+    """The use of one dataset. With `tables`, no other exists. With `queries`, only those run."""
+
+    tables: dict[str, Slice] | None = None
+    queries: list[str] | None = None
+
+    def slice_of(self, table: str) -> Slice | None:
+        return Slice() if self.tables is None else _named(self.tables, table)
+
+
+class User(_Frozen):
+    """`rooms` has the party that they act for in each, or None for an overseer.
+
+    `subject` is their `sub` at the OpenID Connect issuer.
+    """
+
+    name: str
+    role: Role
+    datasets: dict[str, Grant] = {}
+    rooms: dict[str, str | None] = {}
+    subject: str | None = None
+
+    @property
+    def oversees(self) -> bool:
+        return self.role in OVERSEERS
+
+    def grant(self, dataset: str) -> Grant | None:
+        return _named(self.datasets, dataset)
+
+    def in_room(self, room: str) -> bool:
+        return room.lower() in map(str.lower, self.rooms)
+
+    def party_in(self, room: str) -> str | None:
+        return _named(self.rooms, room)
+
+    def refusal(self, what: str) -> Refused:
+        return Refused(
+            f"{self.name} has no grant for {what}", "ask the steward for one.", code="not_granted"
+        )
+
+
+def _named(values: Mapping[str, _Value], name: str) -> _Value | None:
+    return next((value for key, value in values.items() if key.lower() == name.lower()), None)

@@ -1,0 +1,1 @@
+"""Adds the server's users, and says what each is granted."""
