@@ -3,6 +3,7 @@
 import shlex
 import shutil
 import sys
+from dataclasses import replace
 from itertools import count
 from pathlib import Path
 from typing import TYPE_CHECKING, Annotated
@@ -49,6 +50,12 @@ def demo(
     folder: Annotated[
         Path | None, typer.Argument(metavar="[DIR]", help="A new or empty folder.")
     ] = None,
+    serve: Annotated[
+        bool, typer.Option("--serve", help="Serve it, and print a sign-in link for each role.")
+    ] = False,
+    port: Annotated[
+        int | None, typer.Option(metavar="N", min=0, max=65535, help="With --serve, where.")
+    ] = None,
 ) -> None:
     """Make a sample workspace and show the main job."""
     from hushroom._demo.campaign import FOLDER, write_room
@@ -57,6 +64,11 @@ def demo(
     base: Path = context.find_root().obj
     names = (base / ("hushroom-demo" if n == 1 else f"hushroom-demo-{n}") for n in count(1))
     folder = base / folder if folder else next(name for name in names if not name.exists())
+    if serve:
+        _serve(folder, port)
+        return
+    if port is not None:
+        raise hushroom.InputError("--port is for the server", "add --serve.", code="bad_usage")
     write_workspace(folder)
     say(f"Made a retailer with {CUSTOMERS:,} invented customers in {folder}.")
 
@@ -84,7 +96,33 @@ def demo(
     say("\nTry next", "bold")
     say(f'  {start} explain "{_NEXT}"\n  {start} query "{_NEXT}" --epsilon 0.5\n  {start} budget')
     say(f"  {shlex.join([program, '-C', str(folder / FOLDER)])} room show campaign")
+    say(f"  {shlex.join([program, 'demo', '--serve'])}")
     say(f"To use your own files, copy {folder / 'hushroom.yaml'} and edit its tables.")
+
+
+def _serve(folder: Path, port: int | None) -> None:
+    from hushroom._demo.served import write_served
+    from hushroom._server import serving
+    from hushroom._server.settings import Settings
+
+    settings = Settings(folder.resolve(), port=Settings.port if port is None else port)
+    try:
+        serving.listen(settings).close()
+    except hushroom.InputError:
+        if port is not None:
+            raise
+        settings = replace(settings, port=0)
+    users = write_served(folder)
+
+    def announce(address: str) -> None:
+        say(f"Made a retailer and a clean room in {folder}. Open a link to sign in.")
+        for what, token in users:
+            say(f"\n{what}", "bold")
+            print(f"  {address}/#token={token}", flush=True)  # A link must not be wrapped.
+        again = shlex.join(["hushroom", "-C", str(folder), "serve"])
+        say(f'\nServing at {address}. Press Ctrl-C to stop. "{again}" starts it again.')
+
+    serving.serve(settings, announce)
 
 
 def _show_room(room: "Room", number: int) -> None:

@@ -41,11 +41,12 @@ def show_entries(entries: list[dict[str, Any]]) -> None:
 
 
 def _row(entry: dict[str, Any]) -> list[str]:
+    user = entry.get("user", entry.get("who"))
     return [
         str(entry["entry"]),
         entry["time"][:16].replace("T", " "),
         entry.get("dataset") or entry.get("room") or "",
-        entry.get("who") or "",
+        (entry.get("who") or "") + (f" ({user})" if user != entry.get("who") else ""),
         f"{entry.get('event', entry['kind'])} {_detail(entry)}".strip(),
         " ".join(entry.get("text", "(redacted)" if "text_hash" in entry else "").split()),
     ]
@@ -93,6 +94,8 @@ def _detail(entry: dict[str, Any]) -> str:
             return str(word)
         case {"kind": "exception" | "feed", "room": room}:
             return f"for {room}"
+        case {"kind": "user", "event": event, "name": name, "role": role}:
+            return f"{'for' if event in ('grant', 'token', 'revocation') else 'of'} {name} ({role})"
         case {"kind": "assessment", "table": table}:
             return f"of {table}"
         case {"kind": "webhook", "delivered": delivered}:

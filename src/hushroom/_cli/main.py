@@ -22,7 +22,9 @@ from hushroom._cli import (
     queries,
     reports,
     risk,
+    serve,
     stewardship,
+    users,
 )
 from hushroom._cli.rooms.commands import app as room_app
 from hushroom._cli.terminal import say, show_error, show_json
@@ -47,6 +49,7 @@ for command in (
     certificates.certify,
     certificates.verify,
     reports.report,
+    serve.serve,
     editors.schema,
     editors.completion,
 ):
@@ -54,6 +57,7 @@ for command in (
 app.add_typer(policy.app, name="policy")
 app.add_typer(room_app, name="room")
 app.add_typer(log.app, name="log")
+app.add_typer(users.app, name="user")
 
 
 @app.callback(invoke_without_command=True)
@@ -93,7 +97,8 @@ def run(arguments: list[str]) -> int:
 
 
 def _usage_hint(message: str, arguments: list[str]) -> str:
-    for name, group in (("log", log.app), ("policy", policy.app), ("room", room_app)):
+    groups = {"log": log.app, "policy": policy.app, "room": room_app, "user": users.app}
+    for name, group in groups.items():
         if name in arguments and "command" in message:
             commands = (
                 each.name or each.callback.__name__

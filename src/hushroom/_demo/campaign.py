@@ -6,8 +6,7 @@ from hushroom._demo.invention import write_tables
 
 FOLDER = "campaign"
 
-_WORKSPACE = """\
-version: 1
+_ROOMS = """\
 rooms:
   campaign:
     operator: retailer              # who runs this machine
@@ -69,8 +68,18 @@ WHERE n < 26000
 """
 
 
+def rooms_section(prefix: str = "") -> str:
+    """For a workspace file, with `prefix` before each path."""
+    return _ROOMS.replace("path: ", f"path: {prefix}")
+
+
+def write_tables_to(folder: Path) -> None:
+    files = {name: f"{name}.parquet" for name in ("purchases", "audience", "exposures")}
+    write_tables(_TABLES, files, folder)
+
+
 def write_room(folder: Path) -> None:
     (folder / FOLDER).mkdir()
-    (folder / FOLDER / "hushroom.yaml").write_text(_WORKSPACE, encoding="utf-8")
-    files = {name: f"{name}.parquet" for name in ("purchases", "audience", "exposures")}
-    write_tables(_TABLES, files, folder / FOLDER)
+    text = f"version: 1\n{rooms_section()}"
+    (folder / FOLDER / "hushroom.yaml").write_text(text, encoding="utf-8")
+    write_tables_to(folder / FOLDER)

@@ -1,0 +1,1 @@
+"""The client: a workspace that is reached through its server."""

@@ -1,0 +1,1 @@
+"""Runs each request in a process that can be stopped."""
