@@ -52,6 +52,7 @@ def sample(tmp_path_factory):
         "reports.md",
         "lanes.md",
         "risk.md",
+        "users.md",
     ],
 )
 def test_the_examples_run_on_the_demo(page, sample, tmp_path, monkeypatch):
@@ -132,5 +133,6 @@ def test_every_link_leads_somewhere():
     for page, text in PAGES.items():
         for target, anchor in re.findall(r"\]\(([^)#]+)#?([^)]*)\)", text):
             path = (ROOT if page == "README.md" else ROOT / "docs") / target
-            headings = re.findall(r"^#+ (.*)", path.read_text(encoding="utf-8"), re.MULTILINE)
+            content = path.read_text(encoding="utf-8", errors="replace")
+            headings = re.findall(r"^#+ (.*)", content, re.MULTILINE)
             assert not anchor or anchor in [each.lower().replace(" ", "-") for each in headings]

@@ -60,3 +60,9 @@ def test_a_user_is_told_nothing_of_a_file_on_the_machine(tmp_path):
     with pytest.raises(hushroom.InputError, match="purchases cannot be taken in") as raised:
         signed_in(room, "bo").show(party="brand")
     assert "hidden" not in str(raised.value)
+
+
+def test_a_query_where_there_are_only_rooms_says_so(tmp_path):
+    open_room(tmp_path, approve=False)
+    with pytest.raises(hushroom.InputError, match="no dataset"):
+        hushroom.open(tmp_path).query("SELECT COUNT(*) FROM purchases")

@@ -72,8 +72,6 @@ def serve(
     ] = _USUAL.padding,
 ) -> None:
     """Serve the HTTP API and the console."""
-    if any(each != each for each in (rate, max_body, max_upload, time_limit, pad)):
-        raise InputError("a limit is not a number", "give a plain number.", code="bad_usage")
     if (oidc_issuer is None) != (oidc_audience is None):
         raise InputError("--oidc-issuer and --oidc-audience go together", "give both.")
     if tls_key and not tls_cert:

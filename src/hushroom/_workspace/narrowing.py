@@ -15,16 +15,19 @@ def dataset_for(catalog: Catalog, source: Source, user: User | None = None) -> D
     """A hint to a user names only the tables that they are granted."""
     everything = {name: each.settings.tables for name, each in catalog.datasets.items()}
     if user is None:
-        return catalog.datasets[choose_dataset(source, everything)]
+        # With no dataset at all, `catalog.dataset` says so.
+        return catalog.dataset(choose_dataset(source, everything) if everything else None)
     granted = {
         name: [table for table in tables if grant.slice_of(table)]
         for name, tables in everything.items()
         if (grant := user.grant(name))
     }
+    if not granted:
+        raise user.refusal("any dataset")
     try:
         return catalog.datasets[choose_dataset(source, granted)]
     except InputError:
-        if granted and (not _finds(source, everything) or _is_ambiguous(source, granted)):
+        if not _finds(source, everything) or _is_ambiguous(source, granted):
             raise
     raise user.refusal("a table in this query")
 

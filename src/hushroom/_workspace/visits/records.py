@@ -12,6 +12,7 @@ from hushroom._workspace.visits.visit import Visit
 # A page looks at this many entries at most, so that it never holds up a charge for long.
 _MOST_SEARCHED = 20_000
 _MOST_PARSED = 2_000
+_SALT = "SELECT salt FROM texts WHERE entry = ?"
 
 
 def page(
@@ -71,8 +72,10 @@ class _Reader:
     def view(self, log: Log, entry: Json) -> Json | None:
         user = self._user
         if self._everything or self._concerns(log, entry):
-            text = log.text(entry["entry"])
-            return entry if text is None else entry | {"text": text}
+            if (text := log.text(entry["entry"])) is None:
+                return entry
+            (salt,) = log.db.execute(_SALT, (entry["entry"],)).fetchone()
+            return entry | {"text": text, "salt": salt}
         if entry["kind"] == "publication" and user.grant(entry["dataset"]):
             allotments = log.state.datasets[entry["dataset"]].policy.allotments_of(user.name)
             if own := [each for each in entry["recipients"] if each in (user.name, *allotments)]:
