@@ -29,6 +29,7 @@ bench: $(VENV)/.has-dev $(VENV)/tpch
 	$(BIN)/python -m benchmarks.population
 	$(BIN)/python -m benchmarks.room_use
 	$(BIN)/python -m benchmarks.room
+	$(BIN)/python -m benchmarks.server
 
 $(BIN)/python:
 	@$(PYTHON) -c 'import sys; sys.exit(0 if sys.version_info >= (3, 11) else "Hushroom needs Python 3.11 or later: run make PYTHON=/path/to/python3.11")'
