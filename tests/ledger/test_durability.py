@@ -130,6 +130,6 @@ def test_a_full_database_is_a_clear_error(tmp_path, monkeypatch):
 
     monkeypatch.setattr(sqlite3, "connect", cramped)
     with pytest.raises(hushroom.InternalError, match=r"disk is full[\s\S]*Nothing was charged"):
-        workspace.query(f"{COUNT} /* {'long ' * 5000} */", fresh=True)
+        hushroom.open(tmp_path).query(f"{COUNT} /* {'long ' * 5000} */", fresh=True)
     monkeypatch.undo()
     assert workspace.budget().spent == 0

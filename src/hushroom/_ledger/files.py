@@ -32,13 +32,14 @@ class FileIndex:
 
     def hold(self, account: str, files: Collection[str], only: bool) -> None:
         """With `only`, let go of the account's other files, unless they are tied."""
-        arguments = (account, json.dumps([*files]))
-        self._write("INSERT OR IGNORE INTO files SELECT value, ?, 0 FROM json_each(?)", *arguments)
-        if only:
-            self._write(
-                f"DELETE FROM files WHERE account = ? AND NOT charged AND file NOT IN {_LISTED}",
-                *arguments,
-            )
+        query = "SELECT file, charged FROM files WHERE account = ?"
+        held = dict(self._db.execute(query, (account,)).fetchall())
+        if new := [each for each in files if each not in held]:
+            insert = "INSERT OR IGNORE INTO files SELECT value, ?, 0 FROM json_each(?)"
+            self._write(insert, account, json.dumps(new))
+        if only and (gone := [f for f, tied in held.items() if not tied and f not in files]):
+            delete = f"DELETE FROM files WHERE account = ? AND file IN {_LISTED}"
+            self._write(delete, account, json.dumps(gone))
 
     def tie(self, account: str) -> bool:
         """Tie the account's files to it. False if another account got to one of them first."""

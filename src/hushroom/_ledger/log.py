@@ -1,13 +1,14 @@
 """The log within one transaction: its entries, its tree, and the totals that follow."""
 
 import base64
+import hashlib
 import json
 import secrets
 import sqlite3
-from collections.abc import Mapping
+from collections.abc import Iterator, Mapping
 from functools import cached_property
 from pathlib import Path
-from typing import Any
+from typing import Any, NamedTuple
 
 from cryptography.hazmat.primitives.asymmetric.ed25519 import Ed25519PrivateKey
 
@@ -17,7 +18,7 @@ from hushroom._ledger.files import FileIndex
 from hushroom._ledger.shelf import Shelf
 from hushroom._ledger.signing import Json, canonical, digest, is_signed
 from hushroom._ledger.state import State, apply
-from hushroom._ledger.storage import damaged
+from hushroom._ledger.storage import damaged, is_of_kind
 
 RECEIPT_PREFIX = "hr1."
 MAX_TEXT = 100_000
@@ -26,6 +27,18 @@ MAX_TEXT = 100_000
 def text_hash(salt: str, text: str) -> str:
     """The salt keeps a redacted text from being guessed."""
     return digest([salt, text])
+
+
+class Head(NamedTuple):
+    """As it is stored. The seal signs the other two."""
+
+    checkpoint: str
+    totals: str
+    seal: str
+
+
+def _sealed_hash(checkpoint: str, totals: str) -> str:
+    return hashlib.sha256(f"{checkpoint}\n{totals}".encode()).hexdigest()
 
 
 class Log:
@@ -37,16 +50,17 @@ class Log:
         self.checkpoint: Json = {}
         self.size = 0
         self.db, self._folder = db, folder
-        self._totals: str | None = None
+        self.head: Head | None = None
         self._key: Ed25519PrivateKey | None = None
+        self._nodes: dict[tuple[int, int], bytes] = {}
         self._files, self._files_digest = FileIndex(db), digest([])
 
     @cached_property
     def state(self) -> State:
         """Read on first use, since many transactions only look something up."""
-        if self._totals is None:
+        if self.head is None:
             return State()
-        state = State.model_validate_json(self._totals)
+        state = State.model_validate_json(self.head.totals)
         if state.key != self.checkpoint["key"]:
             raise damaged("its checkpoint is not signed by its key")
         return state
@@ -59,19 +73,25 @@ class Log:
         log.seal()
 
     @classmethod
-    def open(cls, db: sqlite3.Connection, folder: Path, witnessed: Any) -> "Log":
+    def open(
+        cls, db: sqlite3.Connection, folder: Path, witnessed: Any, verified: Head | None = None
+    ) -> "Log":
+        """`verified` is a head that this process has already checked, or signed itself."""
         log = cls(db, folder)
         try:
-            ((checkpoint, totals, seal),) = db.execute("SELECT checkpoint, totals, seal FROM head")
-            log.checkpoint, sealed = json.loads(checkpoint), json.loads(seal)
-            log._totals = totals
+            (row,) = db.execute("SELECT checkpoint, totals, seal FROM head")
+            log.head = head = Head(*row)
+            log.checkpoint, sealed = json.loads(head.checkpoint), json.loads(head.seal)
         except (ValueError, TypeError):
             raise damaged("its totals cannot be read") from None
-        signed = is_signed(log.checkpoint, "checkpoint") and is_signed(sealed, "seal")
-        if not signed or log.checkpoint["key"] != sealed["key"]:
-            raise damaged("its checkpoint is not signed by its key")
-        if sealed["of"] != digest([log.checkpoint, str(totals)]):
-            raise damaged("its totals have been changed")
+        if head != verified:
+            # The seal covers the whole checkpoint, its signature too, so one check does for both.
+            if not is_signed(sealed, "seal"):
+                raise damaged("its checkpoint is not signed by its key")
+            if sealed["of"] != _sealed_hash(head.checkpoint, head.totals):
+                raise damaged("its totals have been changed")
+            if log.checkpoint["key"] != sealed["key"]:
+                raise damaged("its checkpoint is not signed by its key")
         log.size, log._files_digest = log.checkpoint["size"], sealed["files"]
         last = db.execute("SELECT entry, body FROM entries ORDER BY entry DESC LIMIT 1").fetchone()
         if not last or last[0] != log.size - 1 or log.root(log.size) != log.checkpoint["root"]:
@@ -79,8 +99,9 @@ class Log:
         log.entry(log.size - 1)
         if (
             witnessed != log.checkpoint
-            and is_signed(witnessed, "checkpoint")
+            and isinstance(witnessed, dict)
             and not log.extends(witnessed)
+            and is_signed(witnessed, "checkpoint")
         ):
             raise VerificationError(
                 "the ledger has been rolled back or replaced: it had "
@@ -110,6 +131,9 @@ class Log:
         self.size += 1
         return index
 
+    def begin_stage(self, charge: int, stage: str) -> None:
+        self.db.execute("INSERT INTO stages VALUES (?, ?)", (charge, stage))
+
     def files(self) -> FileIndex:
         if not self._files.changed and self._files.digest() != self._files_digest:
             raise damaged("its list of files has been changed")
@@ -124,13 +148,11 @@ class Log:
             self.checkpoint = self.sign("checkpoint", self.position())
         if self._files.changed:
             self._files_digest, self._files.changed = self._files.digest(), False
-        totals = self.state.model_dump_json()
-        seal = self.sign(
-            "seal", {"of": digest([self.checkpoint, totals]), "files": self._files_digest}
-        )
+        checkpoint, totals = canonical(self.checkpoint), self.state.model_dump_json()
+        seal = {"of": _sealed_hash(checkpoint, totals), "files": self._files_digest}
+        self.head = Head(checkpoint, totals, canonical(self.sign("seal", seal)))
         self.db.execute("DELETE FROM head")
-        row = (canonical(self.checkpoint), totals, canonical(seal))
-        self.db.execute("INSERT INTO head VALUES (?, ?, ?)", row)
+        self.db.execute("INSERT INTO head VALUES (?, ?, ?)", self.head)
 
     def position(self) -> Json:
         """Which log this is, and how far it has got. Its first leaf is its name."""
@@ -167,6 +189,13 @@ class Log:
         entry: Json = json.loads(row[0])
         return entry
 
+    def latest_first(self, kind: str) -> Iterator[Json]:
+        """The entries of one kind. Certificates, assessments and keys are found without a scan."""
+        query = f"SELECT entry FROM entries WHERE {is_of_kind(kind)} ORDER BY entry DESC"
+        for (index,) in self.db.execute(query).fetchall():
+            if (entry := self.entry(index))["kind"] == kind:
+                yield entry
+
     def text(self, index: int) -> str | None:
         """The text of an entry, or None if it has none or it was redacted."""
         row = self.db.execute("SELECT salt, text FROM texts WHERE entry = ?", (index,)).fetchone()
@@ -186,6 +215,12 @@ class Log:
         return [each.hex() for each in merkle.inclusion_proof(index, self.size, self._node)]
 
     def _node(self, level: int, position: int) -> bytes:
+        """A node never changes, and a root, a seal and a proof need much the same ones."""
+        if (level, position) not in self._nodes:
+            self._nodes[level, position] = self._read_node(level, position)
+        return self._nodes[level, position]
+
+    def _read_node(self, level: int, position: int) -> bytes:
         query = "SELECT hash FROM nodes WHERE level = ? AND position = ?"
         row = self.db.execute(query, (level, position)).fetchone()
         if row is None or not isinstance(row[0], bytes):

@@ -4,6 +4,7 @@ import hashlib
 import json
 import os
 from collections.abc import Mapping
+from functools import lru_cache
 from pathlib import Path
 from typing import Any, TypeAlias
 
@@ -14,6 +15,7 @@ from cryptography.hazmat.primitives.asymmetric.ed25519 import Ed25519PrivateKey,
 Json: TypeAlias = dict[str, Any]
 
 FORMAT_VERSION = 1
+_CANONICAL = json.JSONEncoder(sort_keys=True, separators=(",", ":"), allow_nan=False)
 
 
 def canonical(value: object) -> str:
@@ -22,7 +24,7 @@ def canonical(value: object) -> str:
     >>> canonical({"b": [1, None], "a": "é"})
     '{"a":"\\\\u00e9","b":[1,null]}'
     """
-    return json.dumps(value, sort_keys=True, separators=(",", ":"), allow_nan=False)
+    return _CANONICAL.encode(value)
 
 
 def digest(value: object) -> str:
@@ -96,12 +98,17 @@ def create_key(folder: Path) -> Ed25519PrivateKey:
 def load_key(folder: Path, key: str) -> Ed25519PrivateKey | None:
     """The private half of `key`, or None if its file is missing or holds something else."""
     try:
-        private = serialization.load_pem_private_key(key_file(folder, key).read_bytes(), None)
+        private = _parse_key(key_file(folder, key).read_bytes())
     except (FileNotFoundError, ValueError, TypeError, UnsupportedAlgorithm):
         return None
     return (
         private if isinstance(private, Ed25519PrivateKey) and public_key(private) == key else None
     )
+
+
+@lru_cache(maxsize=1)
+def _parse_key(pem: bytes) -> object:
+    return serialization.load_pem_private_key(pem, None)
 
 
 def sync_folder(folder: Path) -> None:

@@ -4,6 +4,7 @@ import datetime as dt
 from collections.abc import Sequence
 from dataclasses import dataclass, replace
 from fractions import Fraction
+from functools import cached_property
 
 from hushroom._catalog.policy import Policy
 from hushroom._errors import BudgetExhausted, Error, Refused
@@ -70,7 +71,7 @@ class Standing:
     def policy(self) -> Policy:
         return self.governed.policy
 
-    @property
+    @cached_property
     def filters(self) -> Filters:
         """At the policy's caps, which are never above those that the period opened with."""
         return Filters(

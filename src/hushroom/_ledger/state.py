@@ -5,10 +5,14 @@ entries do not, and verification builds them again to prove it.
 """
 
 import datetime as dt
+from collections.abc import Callable
+from dataclasses import dataclass, field
 from decimal import Decimal
 from fractions import Fraction
+from functools import cached_property, lru_cache
+from typing import Annotated, Any
 
-from pydantic import BaseModel
+from pydantic import BaseModel, PlainSerializer, PlainValidator
 
 from hushroom._catalog.policy import Policy
 from hushroom._ledger.rooms import RoomState
@@ -20,9 +24,35 @@ from hushroom._privacy.mechanisms import from_json
 PLANNED = "(planned)"
 
 
-class Use(BaseModel):
-    usage: Usage = Usage()
+@dataclass(frozen=True)
+class Use:
+    usage: Usage = field(default_factory=Usage)
     queries: int = 0
+
+    @cached_property
+    def text(self) -> str:
+        return f"{self.queries}: {self.usage.text}"
+
+
+@lru_cache(maxsize=4096)
+def _parse_usage(text: str) -> Usage:
+    return Usage(*map(Fraction, text.split()))
+
+
+@lru_cache(maxsize=4096)
+def _parse_use(text: str) -> Use:
+    queries, usage = text.split(": ")
+    return Use(_parse_usage(usage), int(queries))
+
+
+def _from_text(parse: Callable[[str], Any]) -> PlainValidator:
+    return PlainValidator(lambda given: parse(given) if isinstance(given, str) else given)
+
+
+# A charge changes few of these. Stored as text, the others need not be parsed again.
+_AS_TEXT = PlainSerializer(lambda value: value.text, return_type=str)
+StoredUsage = Annotated[Usage, _from_text(_parse_usage), _AS_TEXT]
+StoredUse = Annotated[Use, _from_text(_parse_use), _AS_TEXT]
 
 
 class Reservation(BaseModel):
@@ -30,7 +60,7 @@ class Reservation(BaseModel):
 
     entry: int
     runs: int
-    usage: Usage
+    usage: StoredUsage
 
 
 class Period(BaseModel):
@@ -46,12 +76,12 @@ class Period(BaseModel):
     end: dt.datetime | None
     counted: bool = False
     first_charge: dt.datetime | None = None
-    shared: Usage = Usage()
+    shared: StoredUsage = Usage()
     partitioning: str | None = None
-    partitions: dict[str, Usage] = {}
-    analysts: dict[str, Use] = {}
+    partitions: dict[str, StoredUsage] = {}
+    analysts: dict[str, StoredUse] = {}
     plan: dict[str, Reservation] = {}
-    reserved: Usage = Usage()
+    reserved: StoredUsage = Usage()
     alerts: list[str] = []
 
     def repartition(self, partitioning: str) -> None:
@@ -196,5 +226,6 @@ def _charge(period: Period, entry: Json) -> None:
         reservation = period.plan[entry["planned"]]
         reservation.runs -= 1
         period.reserved += reservation.usage * -1
-    use = period.analysts.setdefault(entry["who"] if entry["planned"] is None else PLANNED, Use())
-    use.usage, use.queries = use.usage + usage, use.queries + 1
+    who = entry["who"] if entry["planned"] is None else PLANNED
+    use = period.analysts.get(who, Use())
+    period.analysts[who] = Use(use.usage + usage, use.queries + 1)

@@ -42,8 +42,13 @@ class Usage:
     def _sums(self) -> tuple[Fraction, ...]:
         return self.epsilon, self.delta, self.divergence, self.threshold_delta
 
+    @cached_property
+    def text(self) -> str:
+        """The four sums, exactly."""
+        return " ".join(map(str, self._sums()))
+
     def __add__(self, other: "Usage") -> "Usage":
-        return Usage(*(a + b for a, b in zip(self._sums(), other._sums(), strict=True)))
+        return Usage(*(a + b if b else a for a, b in zip(self._sums(), other._sums(), strict=True)))
 
     def __mul__(self, times: int) -> "Usage":
         return Usage(*(each * times for each in self._sums()))

@@ -48,7 +48,7 @@ class Budget:
 
 
 def reviewed_budget(context: Context, name: str | None) -> Budget:
-    """With any call for a new certificate. Finding that searches the log, so answers go without."""
+    """With any call for a new certificate. That can read every header, so answers go without."""
     dataset = context.catalog().dataset(name)
     standing = context.standing(dataset)
     budget = budget_of(standing)
@@ -65,15 +65,15 @@ def budget_of(standing: Standing) -> Budget:
     )
     worst = max(standing.borne(), key=lambda usage: (filters.spent(usage), usage.epsilon))
     readings, spent = filters.readings(worst), filters.spent(worst)
-    exhaustion = _exhaustion(standing)
+    exhaustion, remaining = _exhaustion(standing), standing.remaining
     return Budget(
         standing.dataset,
         float(policy.epsilon),
         float(policy.delta),
         band(filters.epsilon),
         float(spent),
-        float(filters.cap - standing.remaining - spent),
-        float(standing.remaining),
+        float(filters.cap - remaining - spent),
+        float(remaining),
         float(readings["basic"]) if "basic" in readings else None,
         float(readings["renyi"]) if "renyi" in readings else None,
         {

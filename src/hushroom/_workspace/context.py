@@ -72,17 +72,15 @@ class Context:
     def standing(self, dataset: Dataset) -> Standing:
         """Log any change to the dataset's policy, and say where its budget stands."""
         declared = self.declared(dataset)
-        with self.ledger.transaction() as log:
-            return synchronise(log, declared)
+        return self.ledger.read_or_write(lambda log: synchronise(log, declared))
 
     def has_rooms(self) -> bool:
         """In the workspace file, or taken out of it and still in the log."""
-        with self.ledger.transaction() as log:
+        with self.ledger.reading() as log:
             return bool(self.catalog().rooms or log.state.rooms)
 
     def forgotten(self, account: str) -> Forgotten:
-        with self.ledger.snapshot() as log:
-            item = log.shelf.get("forgotten", account)
+        item = self.ledger.look_up("forgotten", account)
         return Forgotten(item.body["salt"], tuple(item.body["hashes"])) if item else Forgotten()
 
     def pin_file(self, account: str, partitioning: str) -> Path:

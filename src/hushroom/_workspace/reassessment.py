@@ -2,7 +2,7 @@
 
 import datetime as dt
 import json
-from collections.abc import Callable, Collection, Iterator
+from collections.abc import Callable, Collection
 from fractions import Fraction
 
 from hushroom._catalog.catalog import Dataset
@@ -93,15 +93,7 @@ def policy_hash(standing: Standing) -> str:
 def latest_entry(log: Log, kind: str, account: str) -> Json | None:
     """The last entry of a kind about these people, under whichever name their dataset had."""
     names = _names(log, account)
-    return next((each for each in _entries_of_kind(log, kind) if each["dataset"] in names), None)
-
-
-def _entries_of_kind(log: Log, kind: str) -> Iterator[Json]:
-    """The latest first."""
-    query = "SELECT entry FROM entries WHERE instr(body, ?) ORDER BY entry DESC"
-    for (index,) in log.db.execute(query, (f'"kind":"{kind}"',)).fetchall():
-        if (entry := log.entry(index))["kind"] == kind:
-            yield entry
+    return next((each for each in log.latest_first(kind) if each["dataset"] in names), None)
 
 
 def _names(log: Log, account: str) -> Collection[str]:
@@ -142,7 +134,7 @@ def call_for_assessment(issued: Json, reasons: list[str]) -> list[str]:
 
 def warnings_on_certificate(context: Context, dataset: Dataset, standing: Standing) -> list[str]:
     """Why the dataset's latest certificate, if it has one, no longer describes it."""
-    with context.ledger.snapshot() as log:
+    with context.ledger.reading() as log:
         issued = latest_entry(log, "certificate", standing.governed.account)
     if issued is None:
         return []
@@ -171,7 +163,7 @@ def standing_of_room_certificate(
         summary["expired"] = has_expired(certificate, periods.now())
         warnings = _on_age_and_page(certificate, page_hash, room_certificate.visible_page)
     if context is not None:
-        with context.ledger.snapshot() as log:
+        with context.ledger.reading() as log:
             own = log.extends(certificate) and log.entry(certificate["size"] - 1).get("id")
             state = log.state.rooms[own] if own else None
         if state and (state.agreement, state.cells) != (certificate["agreement"], summary["cells"]):
@@ -198,7 +190,7 @@ def _on_age_and_page(
 
 def _changes_in_workspace(context: Context, certificate: Json) -> list[str] | None:
     """None if another workspace issued it."""
-    with context.ledger.snapshot() as log:
+    with context.ledger.reading() as log:
         if log.root(1) != certificate["log"]:
             return None
         require(
@@ -206,7 +198,7 @@ def _changes_in_workspace(context: Context, certificate: Json) -> list[str] | No
             "the certificate names this workspace's log, which does not start with its checkpoint",
         )
         entry = log.entry(certificate["size"] - 1)
-        keys = {each["key"] for each in _entries_of_kind(log, "key")}
+        keys = {each["key"] for each in log.latest_first("key")}
         require(
             entry["kind"] == "certificate"
             and certificate["key"] in keys
@@ -216,7 +208,7 @@ def _changes_in_workspace(context: Context, certificate: Json) -> list[str] | No
     datasets = context.catalog().datasets
     for dataset in datasets.values():
         context.standing(dataset)  # A dataset that was renamed joins its account here.
-    with context.ledger.snapshot() as log:
+    with context.ledger.reading() as log:
         names = _names(log, log.state.datasets[certificate["dataset"]].account)
     for name in (certificate["dataset"], *sorted(names)):
         if name in datasets:
