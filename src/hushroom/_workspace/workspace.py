@@ -318,6 +318,7 @@ class Workspace:
     def close(self) -> None:
         """Free the engine's memory. The workspace can still be used afterwards."""
         self._context.database.close()
+        self._context.ledger.close()
 
     def __enter__(self) -> Self:
         return self
