@@ -11,7 +11,7 @@ from opendp.measures import zero_concentrated_divergence
 from opendp.metrics import l1_distance, l2_distance, linf_distance
 from opendp.mod import Measurement, enable_features
 
-from hushroom._privacy.noise import Noise
+from hushroom._privacy.noise import Family, Noise
 
 _MOST_SCORE = 2**62
 
@@ -25,17 +25,21 @@ def add_noise(values: Sequence[int], noise: Noise) -> list[int]:
     """
     if not values:
         return []
-    enable_features("contrib")
-    domain = vector_domain(atom_domain(T="i64"))
-    if noise.family == "laplace":
-        measurement = make_laplace(domain, l1_distance(T="i64"), scale=noise.scale)
-    else:
-        measurement = make_gaussian(domain, l2_distance(T="i64"), scale=noise.scale)
-    draws = measurement([0] * len(values))
+    draws = _adder(noise.family, noise.scale)([0] * len(values))
     return [
         (value // noise.step + int(draw)) * noise.step
         for value, draw in zip(values, draws, strict=True)
     ]
+
+
+@lru_cache(maxsize=256)
+def _adder(family: Family, scale: float) -> Measurement:
+    """It holds no randomness. Every call of it draws anew."""
+    enable_features("contrib")
+    domain = vector_domain(atom_domain(T="i64"))
+    if family == "laplace":
+        return make_laplace(domain, l1_distance(T="i64"), scale=scale)
+    return make_gaussian(domain, l2_distance(T="i64"), scale=scale)
 
 
 def choose(scores: Sequence[int], sensitivity: Fraction, epsilon: Fraction) -> int:
