@@ -12,7 +12,7 @@ from hushroom._plan.types import Row
 
 
 class Contributions(Protocol):
-    """One snapshot of a release's totals by (person, group), held inside the engine."""
+    """One snapshot of a release's totals by (person, group), held until the release ends."""
 
     def compute(self, statistic: Statistic) -> dict[Row, tuple[int, ...]]:
         """The exact statistic, by group or by `(bin,)`. What has no entry is zero."""
@@ -48,6 +48,10 @@ class Engine(Protocol):
         """The statements that would run."""
 
     def contributions(
-        self, release: Release, noisy: NoisyRows
+        self, release: Release, noisy: NoisyRows, only_l1: bool = False
     ) -> AbstractContextManager[Contributions]:
-        """Read the private data. Only the gate calls this, and only after the charge."""
+        """Read the private data. Only the gate calls this, and only after the charge.
+
+        `only_l1` promises that no statistic will need another norm, or a group that is not
+        among the release's public keys.
+        """

@@ -17,10 +17,11 @@ from hushroom._gate.partitions import Confinement
 from hushroom._gate.released import Released, count_groups
 from hushroom._gate.request import Request, reading
 from hushroom._gate.shares import mechanisms_of, share_out
-from hushroom._gate.stages import Stages
+from hushroom._gate.stages import Stages, first_stage
 from hushroom._gate.strategy import Recall, Strategy, Terms, choose_strategy
 from hushroom._ledger import charging
 from hushroom._ledger.ledger import Ledger
+from hushroom._ledger.log import Log
 from hushroom._ledger.signing import Json, digest
 from hushroom._ledger.standing import Bill, Standing
 from hushroom._plan.checker import Checker
@@ -92,10 +93,12 @@ class Gate:
             schema, standing.governed.account, standing.account.data_version
         )
         self._paid: list[Mechanism] = []
+        self._begun: str | None = None
+        self._unkept: list[tuple[int, int, Learnt, Fraction]] = []
 
     def forecast(self) -> Forecast:
         """From public facts and released values alone. Nothing is charged."""
-        with self._ledger.transaction() as log:
+        with self._ledger.reading() as log:
             earlier = self._memory.earlier(log, self._request)
             counts = [self._headcounts.for_release(log, each) for each in self._releases]
         preliminary = self._preliminary()
@@ -119,25 +122,37 @@ class Gate:
             return content, self._record(content, (), None)
         lock = self._memory.lock_name(self._request)
         with self._ledger.lock(lock) if lock else nullcontext():
-            with self._ledger.transaction() as log:
-                earlier = self._memory.earlier(log, self._request)
-            if earlier:
+            if lock and (earlier := self._earlier()):
                 content = finish(earlier.released)
                 return content, self._record(content, earlier.released, earlier)
             before_charge()
             for release in self._releases:
                 self._engine.rehearse(release)
-            if preliminary := self._preliminary():
-                self._run(preliminary, only_learn=True)
-                if not all(each.reliable for each in self._learnt[0].values()):
-                    raise Refused(
-                        "there are too few people to learn the bounds that the interval depends on",
-                        "give an ε, or have the steward declare max_rows_per_person and ranges.",
-                        code="bounds_unknown",
-                    )
-            released = self._run(self._strategies())
-            content = finish(released)
-            return content, self._record(content, released, None)
+            try:
+                released = self._release()
+                content = finish(released)
+                return content, self._record(content, released, None)
+            except Exception:
+                # Bounds that were paid for are kept, even where no answer follows.
+                if self._unkept:
+                    with self._ledger.transaction() as log:
+                        self._keep_bounds(log)
+                raise
+
+    def _release(self) -> list[Released]:
+        if preliminary := self._preliminary():
+            self._run(preliminary, only_learn=True)
+            if not all(each.reliable for each in self._learnt[0].values()):
+                raise Refused(
+                    "there are too few people to learn the bounds that the interval depends on",
+                    "give an ε, or have the steward declare max_rows_per_person and ranges.",
+                    code="bounds_unknown",
+                )
+        return self._run(self._strategies())
+
+    def _earlier(self) -> Earlier | None:
+        with self._ledger.reading() as log:
+            return self._memory.earlier(log, self._request)
 
     def _recall(self, index: int, epsilon: Fraction) -> Recall:
         @cache
@@ -145,7 +160,7 @@ class Gate:
             # A planned run must cost what was reserved for it.
             if histogram in self._learnt[index] or self._request.fresh or self._request.planned:
                 return self._learnt[index].get(histogram)
-            with self._ledger.transaction() as log:
+            with self._ledger.reading() as log:
                 return self._memory.histogram(log, index, histogram, epsilon)
 
         return recall
@@ -180,13 +195,15 @@ class Gate:
     def _run(self, strategies: Sequence[Strategy], only_learn: bool = False) -> list[Released]:
         """Privacy: the whole charge is durable before a row is read, and is never refunded."""
         request, dataset = self._request, self._standing.dataset
+        bill, self._begun = self._bill(strategies), first_stage(strategies[0], only_learn)
         with self._ledger.transaction() as log:
-            entry = charging.charge(log, dataset, self._bill(strategies), request.text)
+            entry = charging.charge(log, dataset, bill, request.text)
+            log.begin_stage(entry, self._begun)
             self._memory.note_request(log, request, entry, answer=None)
             alerts = charging.raise_alerts(log, dataset)
         request.charges.append(entry)
         request.alerts += alerts
-        self._paid += mechanisms_of(strategies)
+        self._paid += bill.mechanisms
         request.paid = float(basic_cost(self._paid)[0])
 
         with reading(request):
@@ -199,25 +216,29 @@ class Gate:
         results: list[Released] = []
         noisy: dict[str, list[Row]] = {}
         for index, (release, strategy) in enumerate(zip(self._releases, strategies, strict=True)):
-            with self._engine.contributions(strategy.release, noisy) as data:
+            only_l1 = all(option.norm == "l1" for option in strategy.options)
+            with self._engine.contributions(strategy.release, noisy, only_l1) as data:
                 stages = Stages(strategy, data, partial(self._begin_stage, entry))
                 if only_learn:
                     stages.learn()
                 else:
                     results.append(stages.run())
                     noisy[release.name] = results[-1].rows(release)
-            self._keep(entry, index, stages.learnt, basic_cost(strategy.mechanisms)[0])
+            if learnt := stages.learnt:
+                self._learnt[index] |= learnt
+                self._unkept.append((entry, index, learnt, basic_cost(strategy.mechanisms)[0]))
         return results
 
     def _begin_stage(self, charge: int, stage: str) -> None:
-        with self._ledger.transaction() as log:
-            log.db.execute("INSERT INTO stages VALUES (?, ?)", (charge, stage))
-
-    def _keep(self, entry: int, index: int, learnt: Learnt, epsilon: Fraction) -> None:
-        self._learnt[index] |= learnt
-        if learnt:
+        """The first stage was recorded with its charge."""
+        begun, self._begun = self._begun, None
+        if stage != begun:
             with self._ledger.transaction() as log:
-                self._memory.keep_histograms(log, entry, index, learnt, epsilon)
+                log.begin_stage(charge, stage)
+
+    def _keep_bounds(self, log: Log) -> None:
+        for each in self._unkept:
+            self._memory.keep_histograms(log, *each)
 
     def _record(
         self, content: Content, released: Sequence[Released], earlier: Earlier | None
@@ -251,6 +272,7 @@ class Gate:
                 self._memory.keep(log, index, stored)
                 for each in zip(self._releases, released, self._learnt, strict=True):
                     self._headcounts.keep(log, index, *each)
+            self._keep_bounds(log)
             log.shelf.put("answer", str(index), index, content.to_json())
             standing = Standing.of(log.state, dataset, log.now)
             return Outcome(log.entry(index), first, log.receipt(index), standing)

@@ -54,7 +54,10 @@ class Memory:
         ]
 
     def lock_name(self, request: Request) -> str | None:
-        """Requests that could reuse each other's answer take turns, so that only one pays."""
+        """Requests that could reuse each other's answer take turns, so that only one pays.
+
+        None for a request that can reuse nothing.
+        """
         if request.identifier is not None:
             return f"request-{_request_name(request)[:3]}"
         return None if request.fresh else f"release-{self._name[:3]}"

@@ -37,6 +37,12 @@ from hushroom._privacy.sampler import add_noise
 _FALLBACK_STEP = DistinctValues.bounds.index(16 * DistinctValues.UNIT)
 
 
+def first_stage(strategy: Strategy, only_learn: bool) -> str:
+    if only_learn:
+        return "learn bounds"
+    return "measure" if strategy.cohort is None else "choose groups"
+
+
 class Stages:
     """One run. `begin` records a stage before it runs. `learnt` collects the new histograms."""
 

@@ -6,7 +6,7 @@ from pathlib import Path
 import duckdb
 
 from hushroom._engines.duckdb import quoting
-from hushroom._engines.duckdb.database import Connection
+from hushroom._engines.duckdb.database import Connection, Database
 from hushroom._intake.conversion import Reading, from_stored, type_of_stored
 from hushroom._intake.files import parquet_rows
 from hushroom._intake.layouts import Layout
@@ -19,6 +19,13 @@ def stored_types(connection: Connection, layouts: Sequence[Layout]) -> dict[str,
     union = f"read_parquet({files}, union_by_name = true, hive_partitioning = false)"
     stored = connection.execute(f"DESCRIBE FROM {union}").fetchall()
     return {row[0].lower(): type_of_stored(row[1]) for row in stored}
+
+
+def count_rows(database: Database, files: Sequence[Path]) -> int:
+    """From the files' footers alone."""
+    with database.session() as connection:
+        query = f"SELECT num_rows FROM parquet_file_metadata({quoting.paths(files)})"
+        return sum(rows for (rows,) in connection.execute(query).fetchall())
 
 
 def typed_rows(layouts: Sequence[Layout], readings: Mapping[str, Reading]) -> str:

@@ -3,14 +3,15 @@
 import shutil
 from collections.abc import Callable, Collection, Mapping, Sequence
 from contextlib import AbstractContextManager
-from dataclasses import asdict, dataclass, replace
+from dataclasses import asdict, dataclass, field, replace
 from pathlib import Path
-from typing import Any
+from typing import Any, TypeVar
 
 from hushroom._catalog.catalog import Dataset
 from hushroom._catalog.settings import parse_type
 from hushroom._engines.duckdb import quoting
 from hushroom._engines.duckdb.database import Database
+from hushroom._engines.recent import Recent
 from hushroom._errors import InputError
 from hushroom._intake import parquet
 from hushroom._intake.conversion import MISSING_IN_TEXT, Reading
@@ -26,14 +27,20 @@ from hushroom._plan.fingerprint import fingerprint
 from hushroom._plan.schema import TableSchema
 from hushroom._plan.types import TEXT, Type
 
+_Found = TypeVar("_Found")
+
 
 @dataclass(frozen=True)
 class Intake:
-    """What all of a workspace's tables share. `lock` lets one load run at a time."""
+    """What all of a workspace's tables share. `lock` lets one load run at a time.
+
+    `footers` has what Parquet files say of themselves, by their stamps. It is never shown.
+    """
 
     folder: Path
     database: Database
     lock: Callable[[], AbstractContextManager[None]]
+    footers: Recent[Any] = field(default_factory=lambda: Recent(most=256))
 
 
 @dataclass(frozen=True)
@@ -64,6 +71,7 @@ class TableStore:
             column for linked in dataset.identifiers() for of, column in linked if of == table
         }
         self._pins: dict[str, Any] = {}
+        self._read: list[Path] = []
 
     def columns(self, may_read: bool = True, steward: bool = False) -> dict[str, Type]:
         """The table's columns. A column's type is detected when it is first seen, and only then.
@@ -79,7 +87,7 @@ class TableStore:
             named = [*(settings.names or ()), *settings.columns, *sorted(self._identifiers)]
             return dict.fromkeys({each.lower(): each for each in named}.values(), TEXT)
         if not self._pins or (files and (may_read or settings.public)):
-            seen = [stamp(require_files(self._dataset, self._table)), self._settings.shape]
+            seen = [stamp(files or require_files(self._dataset, self._table)), self._settings.shape]
             if self._pins.get("seen") != seen:
                 with self._intake.lock():
                     self._pin(files, seen, steward)
@@ -115,7 +123,8 @@ class TableStore:
         """A DuckDB query for the typed rows, of which `columns` will be used. Reads the files."""
         files, readings = require_files(self._dataset, self._table), self.readings(schema)
         if not self.is_copied:
-            layouts = self._layouts(files)
+            layouts = self._from_footers("layouts", files, lambda: self._layouts(files))
+            self._read = files
             rows = parquet.typed_rows(layouts, readings)
             self._decode_once(layouts, rows, [*columns, *self._identifiers])
             return exclusion.apply(rows, quoting.name(exclusion.column)) if exclusion else rows
@@ -130,7 +139,13 @@ class TableStore:
                 if not copy.exists() or not wanted.items() <= record.items():
                     known = {n: replace(self._pinned(n), reading=r) for n, r in readings.items()}
                     self._load(files, self._layouts(files), known, keep, without)
+        self._read = [copy]
         return copied_rows(copy, list(readings))
+
+    def size(self) -> float:
+        """How many rows the files behind the latest `rows` hold. It is never shown."""
+        files, database = self._read, self._intake.database
+        return self._from_footers("size", files, lambda: parquet.count_rows(database, files))
 
     def version(self, schema: TableSchema) -> str:
         """Changes whenever the table's rows could. It is never shown."""
@@ -177,6 +192,10 @@ class TableStore:
             types.setdefault(name.lower(), found | {"nearly": nearly})
         self._pins = {"seen": seen, "types": types, "layout": asdict(seen_in(layouts))}
         self._folder.write("types.json", self._pins)
+
+    def _from_footers(self, what: str, files: list[Path], read: Callable[[], _Found]) -> _Found:
+        found: _Found = self._intake.footers.get(fingerprint(what, stamp(files)), read)
+        return found
 
     def _layouts(self, files: Sequence[Path]) -> list[Layout]:
         pins = self._pins

@@ -51,7 +51,7 @@ class Tables:
         self.pins: Pins | None = None
         if standing.policy.partition_by is not None and not practice:
             self._partition(context, standing.policy.partition_by)
-        self.engine = DuckDBEngine(context.database, self.schema, self.rows)
+        self.engine = DuckDBEngine(context.database, self.schema, self.rows, self._size)
 
     def source(self, tables: Iterable[str]) -> str:
         """A name for these tables of these people, under which releases are stored."""
@@ -114,6 +114,11 @@ class Tables:
                     )
                 path = table.ownership
                 table = self.schema[path.table] if isinstance(path, KeyPath) else None
+
+    def _size(self, table: str) -> float:
+        return self.stores[
+            self.partitioning.table if table == _PINS and self.partitioning else table
+        ].size()
 
     def _rows(self, table: str, columns: Collection[str]) -> str:
         if table == _PINS and self.pins and self.partitioning:

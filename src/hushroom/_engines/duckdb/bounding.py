@@ -8,7 +8,7 @@ Only integers are added up, so the order in which the engine meets rows changes 
 Floating point appears only in steps on one value, which give the same result every time.
 """
 
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 
 from hushroom._engines.duckdb import quoting
 from hushroom._engines.duckdb.expressions import render
@@ -30,7 +30,7 @@ from hushroom._plan.statistics import (
     Spread,
     Statistic,
 )
-from hushroom._plan.types import INTEGER, Row, Type
+from hushroom._plan.types import INTEGER, Row, Type, Value
 
 
 class Bounding:
@@ -43,7 +43,7 @@ class Bounding:
             raise ValueError("a release needs owned rows")
         self.steps = Steps(checker, release.input, [facts.owner, *release.expressions], noisy)
         self._release = release
-        self._owner = facts.owner
+        self.owner = facts.owner
         self._anonymous = bool(facts.hidden)
         self._keys = [f"key{n}" for n in range(len(release.keys))]
         self._totals = {measure: f"total{n}" for n, measure in enumerate(release.measures)}
@@ -51,17 +51,8 @@ class Bounding:
 
     def cells(self) -> list[str]:
         """The first statement is the only one that reads a table."""
-        items = [
-            f"{render(self._owner)} AS person",
-            *(f"{canonical(k.expression)} AS key{n}" for n, k in enumerate(self._release.keys)),
-            *(
-                f"{_kept(m, m.argument)} AS {t}_value"
-                for m, t in self._totals.items()
-                if m.argument
-            ),
-        ]
         separator, by = ",\n       ", ", ".join(["person", *self._keys])
-        rows = f"SELECT {separator.join(items)}\nFROM {self.steps.last}"
+        rows = self._rows()
         totals = [f"{_total(m, f'{name}_value')} AS {name}" for m, name in self._totals.items()]
         grouped = f"SELECT {separator.join([by, *totals])}\nFROM {{}} GROUP BY {by}"
         if not self._keeps_rows:
@@ -71,6 +62,36 @@ class Bounding:
             f"CREATE TEMP TABLE source AS\n{self.steps.statement(rows)}",
             f"CREATE TEMP TABLE cells AS\n{grouped.replace('{}', 'source')}",
         ]
+
+    def terms(
+        self, tables: Mapping[str, str], values: Sequence[Sequence[Value]], limit: int
+    ) -> str:
+        """Each row's person, its group, and what it adds to each total, or NULL past 64 bits.
+
+        The group is its place in the product of each key's `values`, or else -1.
+        """
+        place = "0"
+        for n, (key, own) in enumerate(zip(self._release.keys, values, strict=True)):
+            found = f"list_position({quoting.list_of(own, key.expression.type)}, key{n})"
+            place = f"({place} * {len(own):d} + {found} - 1)"
+        terms = [f"{_term(m, f'{name}_value')} AS {name}" for m, name in self._totals.items()]
+        listed = ", ".join(["person", f"coalesce({place}, -1) AS place", *terms])
+        return self.steps.statement(
+            f"SELECT {listed} FROM ({self._rows()}) LIMIT {limit:d}", tables
+        )
+
+    def _rows(self) -> str:
+        items = [
+            f"{render(self.owner)} AS person",
+            *(f"{canonical(k.expression)} AS key{n}" for n, k in enumerate(self._release.keys)),
+            *(
+                f"{_kept(m, m.argument)} AS {t}_value"
+                for m, t in self._totals.items()
+                if m.argument
+            ),
+        ]
+        separator = ",\n       "
+        return f"SELECT {separator.join(items)}\nFROM {self.steps.last}"
 
     def norms(self, norm: Norm) -> str:
         """`squares` is the sum of squares in square steps, or NULL where it could overflow."""
@@ -252,6 +273,15 @@ def _total(measure: Measure, value: str) -> str:
     if measure.kind == "sum":
         return f"coalesce(sum({_on_grid(value, measure.argument.type)}), 0)"
     return f"count({'DISTINCT ' * (measure.kind in ('distinct', 'values'))}{value})"
+
+
+def _term(measure: Measure, value: str) -> str:
+    """What one row adds to `_total`, before a count of people is capped at 1."""
+    if measure.argument is None:
+        return "1"
+    if measure.kind == "sum":
+        return f"TRY_CAST(coalesce({_on_grid(value, measure.argument.type)}, 0) AS BIGINT)"
+    return f"CAST({value} IS NOT NULL AS BIGINT)"
 
 
 def _step(digits: int, fewest: int, most: int) -> str:

@@ -8,6 +8,7 @@ from tempfile import TemporaryDirectory
 
 import duckdb
 
+from hushroom._engines.recent import Recent
 from hushroom._errors import Error, InternalError, Refused
 
 Connection = duckdb.DuckDBPyConnection
@@ -17,10 +18,12 @@ class Database:
     """One DuckDB for a workspace. What does not fit in memory spills into `scratch`.
 
     `memory` is how many bytes it may hold before it spills. It then spills ten times that at most.
+    `rehearsed` has the shapes of plans that it is known to accept, which are public.
     """
 
     def __init__(self, scratch: Path, memory: int | None = None) -> None:
         self._scratch, self._memory = scratch, memory
+        self.rehearsed = Recent[None](most=1024)
         self._lock = threading.Lock()
         self._root: Connection | None = None
         self._spill: TemporaryDirectory[str] | None = None
@@ -82,7 +85,5 @@ class Database:
                 if self._memory:
                     self._root.execute(f"SET memory_limit = '{self._memory:d}B'")
                     self._root.execute(f"SET max_temp_directory_size = '{10 * self._memory:d}B'")
-            connection = self._root.cursor()
-        # The bar's pace would show how much data there is.
-        connection.execute("SET enable_progress_bar = false")
-        return connection
+            # A cursor has no progress bar, whose pace would show how much data there is.
+            return self._root.cursor()

@@ -1,40 +1,61 @@
 """Runs checked plans on DuckDB."""
 
-from collections.abc import Callable, Collection, Iterator, Sequence
+import math
+from collections.abc import Callable, Collection, Iterator, Mapping, Sequence
 from contextlib import contextmanager
 from typing import Any, TypeAlias
 
 import duckdb
+import numpy as np
 
+from hushroom._engines import local, small
 from hushroom._engines.duckdb import quoting
 from hushroom._engines.duckdb.bounding import Bounding
 from hushroom._engines.duckdb.database import Connection, Database
 from hushroom._engines.duckdb.exact import read_groups
 from hushroom._engines.duckdb.relations import Steps, select_statement, view_name
-from hushroom._engines.interface import ExactGroup
+from hushroom._engines.interface import Contributions, ExactGroup
 from hushroom._errors import InputError
+from hushroom._plan.checker import Checker
+from hushroom._plan.fingerprint import fingerprint
 from hushroom._plan.nodes import Select
 from hushroom._plan.release import NoisyRows, Release
 from hushroom._plan.schema import Schema
+from hushroom._plan.shape import shape_of
 from hushroom._plan.statistics import ClippedTotals, Histogram, Norm, Spread, Statistic
-from hushroom._plan.types import Row
+from hushroom._plan.types import INTEGER, TEXT, Row
+from hushroom._plan.walk import tables_in
 
 RowsOf: TypeAlias = Callable[[str, Collection[str]], str]
 
 
 class DuckDBEngine:
-    """`rows_of` gives a query for a table's rows in the schema's types. It may read the table."""
+    """`rows_of` gives a query for a table's rows in the schema's types. It may read the table.
 
-    def __init__(self, database: Database, schema: Schema, rows_of: RowsOf) -> None:
+    `size_of` says about how many rows that gave. It only chooses the faster of two ways to the
+    same result.
+    """
+
+    def __init__(
+        self,
+        database: Database,
+        schema: Schema,
+        rows_of: RowsOf,
+        size_of: Callable[[str], float] = lambda table: math.inf,
+    ) -> None:
         self._database = database
         self._schema = schema
-        self._rows_of = rows_of
+        self._rows_of, self._size_of = rows_of, size_of
 
     def select(self, select: Select, noisy: NoisyRows | None = None) -> list[Row]:
+        if (rows := self._locally(select, noisy or {})) is not None:
+            return rows
         return self._run_public(select, noisy or {}, "{}", self._rows_of)
 
     def central_ranges(self, select: Select, noisy: NoisyRows) -> list[Row]:
         """For each value of the first output, the middle 95% of every other output."""
+        if (rows := self._locally(select, noisy)) is not None:
+            return local.central_ranges(rows)
         ends = (
             f"quantile_disc(output{n}, {share})"
             for n in range(1, len(select.outputs))
@@ -44,11 +65,22 @@ class DuckDBEngine:
         return self._run_public(select, noisy, around, self._rows_of)
 
     def rehearse(self, plan: Release | Select) -> None:
+        """Only success is remembered, by a hash of public facts. The gate checks a release."""
+        tables = [self._schema.get(each) for each in sorted(tables_in(plan.input))]
+        if isinstance(plan, Select):
+            Checker(self._schema).select(plan)
+            rest = fingerprint(plan.outputs, plan.order, plan.limit, plan.offset, tables)
+        else:
+            rest = fingerprint(plan.keys, plan.measures, tables)
+        self._database.rehearsed.get((shape_of(plan.input), rest), lambda: self._rehearse(plan))
+
+    def _rehearse(self, plan: Release | Select) -> None:
         if isinstance(plan, Select):
             self._run_public(plan, {}, "{}", self._no_rows)
             return
         bounding = Bounding(plan, self._schema, {})
-        with self._session(bounding.steps, self._no_rows) as connection, _showing_errors():
+        views = self._views(bounding.steps, self._no_rows)
+        with self._session(views) as connection, _showing_errors():
             for statement in bounding.cells():
                 connection.execute(statement)
 
@@ -60,9 +92,15 @@ class DuckDBEngine:
         return [*bounding.cells(), bounding.norms(norm), *map(bounding.statistic, statistics)]
 
     @contextmanager
-    def contributions(self, release: Release, noisy: NoisyRows) -> Iterator["_Contributions"]:
+    def contributions(
+        self, release: Release, noisy: NoisyRows, only_l1: bool = False
+    ) -> Iterator[Contributions]:
         bounding = Bounding(release, self._schema, noisy)
-        with self._session(bounding.steps, self._rows_of) as connection:
+        views = self._views(bounding.steps, self._rows_of)
+        if only_l1 and (few := self._fetch_if_small(release, bounding, views)):
+            yield few
+            return
+        with self._session(views) as connection:
             for statement in bounding.cells():
                 connection.execute(statement)
             yield _Contributions(connection, bounding, len(release.keys))
@@ -70,7 +108,7 @@ class DuckDBEngine:
     def exact_groups(self, release: Release, noisy: NoisyRows, floor: int) -> list[ExactGroup]:
         """The groups with at least `floor` people, largest first. Only a room's gate calls this."""
         bounding = Bounding(release, self._schema, noisy)
-        with self._session(bounding.steps, self._rows_of) as connection:
+        with self._session(self._views(bounding.steps, self._rows_of)) as connection:
             statements = bounding.cells()
             if release.keys and release.public_keys:
                 statements += bounding.restrict(release.public_keys)
@@ -78,16 +116,40 @@ class DuckDBEngine:
                 connection.execute(statement)
             return read_groups(connection, release, floor)
 
+    def _locally(self, select: Select, noisy: NoisyRows) -> list[Row] | None:
+        Checker(self._schema).select(select)
+        return local.evaluate(select, noisy)
+
+    def _fetch_if_small(
+        self, release: Release, bounding: Bounding, views: Mapping[str, str]
+    ) -> small.SmallContributions | None:
+        values = small.key_values(release)
+        if values is None or bounding.owner.type not in (INTEGER, TEXT):
+            return None
+        if sum(map(self._size_of, views)) > small.MOST_ROWS:
+            return None
+        with self._database.session() as connection:
+            statement = bounding.terms(views, values, small.MOST_ROWS + 1)
+            columns = list(connection.execute(statement).fetchnumpy().values())
+        # A join can give more rows than its tables have. A mask is a NULL.
+        if len(columns[0]) > small.MOST_ROWS or any(map(np.ma.is_masked, columns)):
+            return None
+        group, *terms = (np.asarray(each, np.int64) for each in columns[1:])
+        by_measure = dict(zip(release.measures, terms, strict=True))
+        return small.SmallContributions.of(values, np.asarray(columns[0]), group, by_measure)
+
     def _run_public(
         self, select: Select, noisy: NoisyRows, around: str, rows_of: RowsOf
     ) -> list[Row]:
         steps, statement = select_statement(select, self._schema, noisy)
-        with self._session(steps, rows_of) as connection, _showing_errors():
+        with self._session(self._views(steps, rows_of)) as connection, _showing_errors():
             return connection.execute(around.format(statement)).fetchall()
 
+    def _views(self, steps: Steps, rows_of: RowsOf) -> dict[str, str]:
+        return {table: rows_of(table, used) for table, used in steps.tables.items()}
+
     @contextmanager
-    def _session(self, steps: Steps, rows_of: RowsOf) -> Iterator[Connection]:
-        views = {table: rows_of(table, used) for table, used in steps.tables.items()}
+    def _session(self, views: Mapping[str, str]) -> Iterator[Connection]:
         with self._database.session() as connection:
             for table, rows in views.items():
                 connection.execute(f"CREATE TEMP VIEW {view_name(table)} AS {rows}")

@@ -54,10 +54,15 @@ def _spelt(value: Value) -> str:
     return str(to_json(value + 0.0 if isinstance(value, float) else value))
 
 
-def column_of(values: Sequence[Value], type_: Type) -> str:
-    """A select item with one row for each value. One JSON text parses far faster than VALUES."""
+def list_of(values: Sequence[Value], type_: Type) -> str:
+    """One JSON text parses far faster than as many literals."""
     items = json.dumps([None if each is None else _spelt(each) for each in values])
-    return f"""unnest(TRY_CAST(from_json({text(items)}, '["VARCHAR"]') AS {type_name(type_)}[]))"""
+    return f"""TRY_CAST(from_json({text(items)}, '["VARCHAR"]') AS {type_name(type_)}[])"""
+
+
+def column_of(values: Sequence[Value], type_: Type) -> str:
+    """A select item with one row for each value."""
+    return f"unnest({list_of(values, type_)})"
 
 
 def paths(files: Sequence[object]) -> str:

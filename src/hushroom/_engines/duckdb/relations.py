@@ -1,7 +1,7 @@
 """Renders a plan's relations as a chain of named steps."""
 
 from collections import defaultdict
-from collections.abc import Iterable, Sequence
+from collections.abc import Iterable, Mapping, Sequence
 
 from hushroom._engines.duckdb import quoting
 from hushroom._engines.duckdb.aggregates import needs_ties_broken, render_computed, sort_keys
@@ -29,7 +29,7 @@ from hushroom._plan.walk import expressions_of, inputs_of, relations_in
 
 
 def view_name(table: str) -> str:
-    """Tables are read through views, so that no statement holds the path of a file."""
+    """Tables are read through views, so that no shown statement holds the path of a file."""
     return quoting.name(f"table {table}")
 
 
@@ -61,8 +61,10 @@ class Steps:
         self._steps = [f"{self._names[id(each)]} AS ({self._render(each)})" for each in relations]
         self.last = self._names[id(relation)]
 
-    def statement(self, body: str) -> str:
-        return "WITH " + ",\n     ".join(self._steps) + "\n" + body
+    def statement(self, body: str, tables: Mapping[str, str] | None = None) -> str:
+        """`tables` has a query for each table's rows, where there are no views of them."""
+        own = [f"{view_name(n)} AS NOT MATERIALIZED ({rows})" for n, rows in (tables or {}).items()]
+        return "WITH " + ",\n     ".join([*own, *self._steps]) + "\n" + body
 
     def _reads(self, relation: Relation) -> set[str]:
         wanted = self._wanted[id(relation)]
