@@ -108,7 +108,7 @@ class Log:
                 f"{witnessed['size']:,} entries "
                 f"that it no longer starts with, and now has {log.size:,}",
                 "restore the latest copy. An older one has forgotten "
-                "charges; docs/log.md says what "
+                "charges; docs/deployment.md says what "
                 "to do if it is the only one left.",
                 code="ledger_rolled_back",
             )

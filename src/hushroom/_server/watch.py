@@ -39,7 +39,7 @@ class Watch:
 
     def _check(self) -> None:
         with guarded():
-            with self._context.ledger.transaction() as log:
+            with self._context.ledger.reading() as log:
                 if self._seen is not None and not log.extends(self._seen):
                     raise VerificationError(
                         "the ledger has been rolled back or replaced: it had "

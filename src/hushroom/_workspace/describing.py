@@ -21,7 +21,7 @@ def describe(context: Context, dataset: Dataset, user: User | None = None) -> Js
         views = dict.fromkeys(dataset.settings.tables, View())
     waiting = {each.lower() for each in standing.governed.waiting.get("tables", ())}
     shown = [each for each in views if each.lower() not in waiting and grant.queries is None]
-    with context.ledger.transaction() as log:
+    with context.ledger.reading() as log:
         queries = [
             {"name": name, "sql": log.text(each.entry), "runs": each.runs}
             for name, each in standing.period.plan.items()

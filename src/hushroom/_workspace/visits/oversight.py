@@ -84,7 +84,7 @@ def certify(visit: Visit, dataset: str | None, prior: Number | None) -> Json:
 
 
 def certificate(visit: Visit, entry: int, kind: str) -> Json | File:
-    with visit.context.ledger.transaction() as log:
+    with visit.context.ledger.reading() as log:
         item = log.shelf.get("certificate", str(entry))
     if item is None or not visit.user.grant(item.body["dataset"]):
         message = f"entry {entry} is not a certificate that you may read"

@@ -27,7 +27,7 @@ def page(
     reader = _Reader(visit)
     needles = [[f'"kind":{canonical(each)}' for each in kinds]]
     needles += [[canonical(each)] for each in (about, who) if each is not None]
-    with visit.context.ledger.transaction() as log:
+    with visit.context.ledger.reading() as log:
         needles.append(reader.needles(log))
         end = log.size if before is None else min(before, log.size)
         start, found = max(0, end - _MOST_SEARCHED), []
@@ -122,7 +122,7 @@ def verify(visit: Visit) -> Json:
 
 def find(visit: Visit, words: str) -> Json:
     visit.require_everything()
-    with visit.context.ledger.transaction() as log:
+    with visit.context.ledger.reading() as log:
         return {"entries": upkeep.find(log, words)}
 
 
