@@ -1,5 +1,7 @@
 """Stored answers, retries, publishing and asking for accuracy."""
 
+from concurrent.futures import ThreadPoolExecutor
+
 import pytest
 
 import hushroom
@@ -14,6 +16,12 @@ SQL = (
 @pytest.fixture
 def workspace(tmp_path):
     return hushroom.open(write_people(tmp_path))
+
+
+def test_one_query_under_many_identifiers_at_once_pays_once(workspace):
+    with ThreadPoolExecutor(6) as pool:
+        answers = pool.map(lambda n: workspace.query(COUNT, request_id=f"r{n}"), range(6))
+    assert sum(not each.replayed for each in answers) == 1
 
 
 def test_the_same_query_is_free_however_it_is_written(shop_data, tmp_path):

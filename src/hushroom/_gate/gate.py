@@ -1,7 +1,7 @@
 """authorise ▸ check ▸ charge ▸ compute ▸ noise ▸ record, in that order, for every release."""
 
 from collections.abc import Callable, Sequence
-from contextlib import nullcontext
+from contextlib import ExitStack
 from dataclasses import dataclass
 from fractions import Fraction
 from functools import cache, partial
@@ -120,9 +120,11 @@ class Gate:
             before_charge()
             content = finish(())
             return content, self._record(content, (), None)
-        lock = self._memory.lock_name(self._request)
-        with self._ledger.lock(lock) if lock else nullcontext():
-            if lock and (earlier := self._earlier()):
+        names = self._memory.lock_names(self._request)
+        with ExitStack() as locks:
+            for name in names:
+                locks.enter_context(self._ledger.lock(name))
+            if names and (earlier := self._earlier()):
                 content = finish(earlier.released)
                 return content, self._record(content, earlier.released, earlier)
             before_charge()

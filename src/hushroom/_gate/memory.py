@@ -53,14 +53,14 @@ class Memory:
             for each in releases
         ]
 
-    def lock_name(self, request: Request) -> str | None:
+    def lock_names(self, request: Request) -> list[str]:
         """Requests that could reuse each other's answer take turns, so that only one pays.
 
-        None for a request that can reuse nothing.
+        Every request takes them in this order, so no two can wait for each other. One that
+        can reuse nothing has none.
         """
-        if request.identifier is not None:
-            return f"request-{_request_name(request)[:3]}"
-        return None if request.fresh else f"release-{self._name[:3]}"
+        names = [] if request.identifier is None else [f"request-{_request_name(request)[:3]}"]
+        return names if request.fresh else [*names, f"release-{self._name[:3]}"]
 
     def earlier(self, log: Log, request: Request) -> Earlier | None:
         retried = request.identifier is not None and log.shelf.get(
