@@ -40,7 +40,11 @@ _PREFER = {
 _KEY = {
     "name": "Idempotency-Key",
     "in": "header",
-    "description": "A retry with the same key is not done, or charged, again.",
+    "description": (
+        "A retry with the same key is not done, or charged, again. Only the key of a query or a "
+        "planned run outlasts a restart. With `Hushroom-Resume: 1`, any other that is not known "
+        "gets 404 and starts nothing."
+    ),
     "schema": {"type": "string", "minLength": 1, "maxLength": 200},
 }
 

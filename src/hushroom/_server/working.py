@@ -45,6 +45,10 @@ def start(
     digest = hashlib.sha256(asked.encode()).hexdigest() if key else ""
     if key and (earlier := services.memory.retried(user, key, digest)):
         return earlier
+    if "hushroom-resume" in request.headers and "key" not in named:
+        # The first try may have been done before a restart, so it must not be done again.
+        message, hint = "no work is known under this key", "see in the log whether it was done."
+        raise replies.Rejection(404, InputError(message, hint, code="unknown_job"))
     route = request.scope["operation"]
     task = Task(user, partial(_call, operation, arguments, named))
     services.queue.add(job := Job(task, route, str(named.get("sql", route))))
