@@ -1,7 +1,7 @@
 """Share what your data says about people without exposing any one of them.
 
-Only the names in `__all__` are public. Modules and attributes that begin with an
-underscore can change in any release.
+Only the names in `__all__` and the module `dbapi` are public. Modules and attributes that
+begin with an underscore can change in any release.
 """
 
 import importlib as _importlib
@@ -17,6 +17,7 @@ from hushroom._errors import (
 )
 
 if _typing.TYPE_CHECKING:
+    from hushroom._client.workspace import connect
     from hushroom._workspace.answer import Answer, Charge
     from hushroom._workspace.assessing.assessment import Assessment
     from hushroom._workspace.assessing.files import risk
@@ -62,6 +63,7 @@ __all__ = [
     "VerificationError",
     "Verified",
     "Workspace",
+    "connect",
     "init",
     "open",
     "risk",
@@ -98,6 +100,10 @@ _HOMES = {
 if not _typing.TYPE_CHECKING:
 
     def __getattr__(name: str) -> object:
+        if name == "connect":
+            return _importlib.import_module("hushroom._client.workspace").connect
+        if name == "dbapi":
+            return _importlib.import_module("hushroom.dbapi")
         if name not in _HOMES:
             raise AttributeError(f"module 'hushroom' has no attribute {name!r}")
         return getattr(_importlib.import_module(f"hushroom._workspace.{_HOMES[name]}"), name)

@@ -1,5 +1,6 @@
 """The errors that Hushroom raises on purpose. Each names its cause and the next step."""
 
+import re
 from collections.abc import Iterable
 from dataclasses import dataclass
 from difflib import get_close_matches
@@ -112,6 +113,15 @@ class VerificationError(Error):
 
     exit_code = 5
     _default_code = "verification_failed"
+
+
+def without_tokens(text: str) -> str:
+    """For a message that repeats what was typed, which may be a token in the wrong place.
+
+    >>> without_tokens(f"no file hr_1f_{'a' * 64}, nor hr_data")
+    'no file (a token), nor hr_data'
+    """
+    return re.sub(r"hr_\w+_[0-9a-f]{32,}|eyJ[\w-]+\.[\w-]+\.[\w-]+", "(a token)", text)
 
 
 def suggest(name: str, known: Iterable[str], noun: str) -> str:
