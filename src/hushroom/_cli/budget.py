@@ -4,7 +4,7 @@ from typing import TYPE_CHECKING
 
 import typer
 
-from hushroom._cli import files, options
+from hushroom._cli import files, options, remote
 from hushroom._cli.options import Format
 from hushroom._cli.terminal import say, show_table
 
@@ -22,6 +22,8 @@ def budget(
     """Show what is spent and what is left."""
     workspace = options.workspace(context)
     budgets = [workspace.budget(name) for name in ([dataset] if dataset else workspace.datasets)]
+    if not budgets and remote.server(context):
+        budgets = [workspace.budget()]  # The server says why there is none.
     records = [each.to_dict() for each in budgets]
     if files.printed(format_, records[0] if len(records) == 1 else {"datasets": records}, records):
         return

@@ -7,7 +7,7 @@ from typing import TYPE_CHECKING, Annotated, Any
 import typer
 
 import hushroom
-from hushroom._cli import files, options
+from hushroom._cli import files, options, remote
 from hushroom._cli.options import Format
 from hushroom._cli.terminal import say
 
@@ -36,7 +36,8 @@ def certify(
 
     workspace = options.workspace(context)
     for file in certificate_files(output) if output else ():
-        workspace._context.check_output(file)
+        if not remote.server(context):
+            workspace._context.check_output(file)
     certificate = workspace.certify(dataset, prior=prior, by=by)
     signed = certificate.to_dict()
     if output:
@@ -65,7 +66,7 @@ def verify(
     """Check a signed document, and exit with 5 if it does not hold."""
     folder = context.find_root().obj
     # Looking at a file must not start a ledger where there is none.
-    inside = all(
+    inside = not remote.server(context) and all(
         os.access(folder / each, os.R_OK) for each in ("hushroom.yaml", ".hushroom/ledger")
     )
     check = options.workspace(context).verify if inside else hushroom.verify
@@ -75,6 +76,8 @@ def verify(
     if not result.trusted:
         note = "note: the signer is unverified, and anyone can make a key. Give --key to check it."
         say(note, "yellow", aside=True)
+    if result.certificate and remote.server(context):
+        say("note: this was checked here, and not compared with the server.", "dim", aside=True)
     _warn(result.warnings)
 
 

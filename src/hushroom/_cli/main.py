@@ -20,20 +20,23 @@ from hushroom._cli import (
     options,
     policy,
     queries,
+    remote,
     reports,
     risk,
     serve,
     stewardship,
+    tables,
     users,
 )
 from hushroom._cli.rooms.commands import app as room_app
 from hushroom._cli.terminal import say, show_error, show_json
-from hushroom._errors import Error, InputError, InternalError
+from hushroom._errors import Error, InputError, InternalError, without_tokens
 
 app = options.group()
 for command in (
-    demo.demo,
-    init.init,
+    remote.local_only(demo.demo),
+    remote.local_only(init.init),
+    tables.tables,
     queries.query,
     queries.explain,
     budget.budget,
@@ -41,15 +44,15 @@ for command in (
     queries.run,
     queries.publish,
     queries.answer,
-    stewardship.check,
+    remote.local_only(stewardship.check),
     risk.risk,
     stewardship.refresh,
-    stewardship.forget,
-    lanes.route,
+    remote.local_only(stewardship.forget),
+    remote.local_only(lanes.route),
     certificates.certify,
     certificates.verify,
     reports.report,
-    serve.serve,
+    remote.local_only(serve.serve),
     editors.schema,
     editors.completion,
 ):
@@ -66,6 +69,11 @@ def _start(
     folder: Annotated[
         Path, typer.Option("-C", metavar="DIR", help="The workspace's folder.")
     ] = Path(),
+    server: remote.Url = None,
+    token_file: remote.TokenFile = None,
+    token: remote.Token = None,
+    ca: remote.Ca = None,
+    allow_http: remote.AllowHttp = False,
     version: Annotated[bool, typer.Option("--version", help="Show the version.")] = False,
 ) -> None:
     """Share what your data says about people without exposing any one of them."""
@@ -73,18 +81,21 @@ def _start(
     if version or context.invoked_subcommand is None:
         say(f"hushroom {__version__}" if version else context.get_help())
         raise typer.Exit
+    remote.choose(context, server, token, token_file, ca, allow_http)
 
 
 def run(arguments: list[str]) -> int:
     """Run one command, and return its exit code."""
     editors.prepare_completion()
     try:
-        return int(app(arguments, prog_name="hushroom", standalone_mode=False) or 0)
+        return int(app(remote.hoisted(arguments), prog_name="hushroom", standalone_mode=False) or 0)
     except Error as error:
         failure = error
     except typer.TyperException as error:
         message = error.format_message() if hasattr(error, "format_message") else str(error)
-        failure = InputError(message, _usage_hint(message, arguments), code="bad_usage")
+        failure = InputError(
+            without_tokens(message), _usage_hint(message, arguments), code="bad_usage"
+        )
     except Exception as error:
         message = f"Hushroom failed unexpectedly ({type(error).__name__})"
         failure = InternalError(message, "please report this, with the command.")

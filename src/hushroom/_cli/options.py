@@ -10,6 +10,7 @@ from typing import TYPE_CHECKING, Annotated
 import typer
 
 import hushroom
+from hushroom._cli import remote
 
 if TYPE_CHECKING:
     from hushroom import Workspace
@@ -84,6 +85,12 @@ def parameters(settings: list[str] | None) -> dict[str, object]:
 
 
 def workspace(context: typer.Context) -> "Workspace":
+    """The workspace that --server names, or else -C."""
+    server = remote.server(context)
+    return context.with_resource(server.connect()) if server else local_workspace(context)
+
+
+def local_workspace(context: typer.Context) -> "Workspace":
     """The workspace that -C names. The command must not save over one of its files."""
     opened = context.with_resource(hushroom.open(context.find_root().obj))
     for option in ("output", "plot"):

@@ -6,9 +6,10 @@ from typing import Annotated, Any
 
 import typer
 
-from hushroom._cli import files, options
+from hushroom._cli import files, options, remote
 from hushroom._cli.options import Format
 from hushroom._cli.terminal import confirm, say, show_table
+from hushroom._errors import InputError
 
 app = options.group("Show, publish and approve the policy.")
 
@@ -61,18 +62,23 @@ def accept(
 @app.command()
 def approve(
     context: typer.Context,
-    by: Annotated[str, typer.Option("--as", metavar="NAME", help="The privacy officer.")],
     dataset: options.Dataset = None,
+    by: Annotated[
+        str | None, typer.Option("--as", metavar="NAME", help="The privacy officer.")
+    ] = None,
     format_: options.FormatOption = Format.TABLE,
 ) -> None:
     """As the privacy officer, approve all that waits."""
+    if by is None and not remote.server(context):
+        raise InputError("nobody is named as the officer", "give --as NAME.", code="bad_usage")
     workspace = options.workspace(context)
     record = workspace.policy(dataset)
     shown = record.show()["waiting"]
     waiting = _listed(shown)
     if waiting:
         confirm(f"{waiting}\nApprove this?")
-    if not files.printed(format_, record.approve(by=by, shown=shown)):
+    approved = record.approve(by=by, shown=shown)  # type: ignore[arg-type]  # A token names them.
+    if not files.printed(format_, approved):
         say(f"Approved:\n{waiting}")
     for warning in workspace.budget(dataset).warnings:
         say(f"warning: {warning}", "yellow", aside=True)

@@ -8,7 +8,7 @@ from typing import TYPE_CHECKING, Annotated, Any
 import typer
 
 import hushroom
-from hushroom._cli import files, options
+from hushroom._cli import files, options, remote
 from hushroom._cli.assessments import show_assessment
 from hushroom._cli.options import Format
 from hushroom._cli.terminal import say
@@ -98,9 +98,9 @@ def risk(
     folder = context.find_root().obj
     in_workspace = (folder / _WORKSPACE_FILE).exists()
     file = _file(source, folder)
-    if dataset is None and (file or not in_workspace):
+    if dataset is None and (file or not (in_workspace or remote.server(context))):
         if in_workspace and output:
-            options.workspace(context)  # It refuses an output that the workspace reads.
+            options.local_workspace(context)  # It refuses an output that the workspace reads.
         other = link and (_file(link, folder) or link)
         result = hushroom.risk(file or source, person=person, link=other, **reading, **asked)
     else:

@@ -78,7 +78,7 @@ def refresh(
 ) -> None:
     """Declare a new version of the data."""
     workspace = options.workspace(context)
-    if not workspace.datasets and dataset in (None, *workspace.rooms):
+    if not workspace.datasets and workspace.rooms and dataset in (None, *workspace.rooms):
         uploads = {name: workspace.room(name).show()["uploads"] for name in workspace.rooms}
         if not files.printed(format_, {"uploads": uploads}):
             say("The rooms have taken in any files that changed.")

@@ -4,7 +4,7 @@ import json
 
 import typer
 
-from hushroom._cli import files, options, reports
+from hushroom._cli import files, options, remote, reports
 from hushroom._cli.certificates import TwinFile, show_room_certificate
 from hushroom._cli.options import Format
 from hushroom._cli.rooms.common import Name, Party, room
@@ -22,7 +22,7 @@ def certify(
     from hushroom._workspace.certifying import certificate_files
 
     opened, targets = room(context, name), certificate_files(output) if output else []
-    for file in targets:
+    for file in () if remote.server(context) else targets:
         opened._context.check_output(file)
     made = opened.certify(party=party)
     signed = made.to_dict()
