@@ -59,8 +59,8 @@ class Memory:
         Every request takes them in this order, so no two can wait for each other. One that
         can reuse nothing has none.
         """
-        names = [] if request.identifier is None else [f"request-{_request_name(request)[:3]}"]
-        return names if request.fresh else [*names, f"release-{self._name[:3]}"]
+        names = [] if request.identifier is None else [f"request-{_request_name(request)}"]
+        return names if request.fresh else [*names, f"release-{self._name}"]
 
     def earlier(self, log: Log, request: Request) -> Earlier | None:
         retried = request.identifier is not None and log.shelf.get(

@@ -21,10 +21,10 @@ from pathlib import Path
 from typing import Any
 
 from hushroom._errors import Error, InternalError, VerificationError
+from hushroom._ledger import locks
 from hushroom._ledger.signing import Json, canonical, sync_folder
 
 FORMAT_VERSION = 1
-_WAIT_SECONDS = 600
 _MOST_IDLE = 4
 _SECTOR = 512
 _INDEXED_KINDS = ("assessment", "certificate", "key")
@@ -89,9 +89,9 @@ class _Connection(sqlite3.Connection):
                 return self.execute(sql)
             except sqlite3.OperationalError as error:
                 waited = time.monotonic() - began
-                if _code(error) != sqlite3.SQLITE_BUSY or waited > _WAIT_SECONDS:
+                if _code(error) != sqlite3.SQLITE_BUSY or waited > locks.WAIT_SECONDS:
                     raise
-            time.sleep(min(0.0005 + waited / 200, 0.05))
+            locks.pause(waited)
 
     def let_go(self) -> None:
         """A half-read cursor would keep its lock, and a cached page could hide an edit."""
@@ -185,14 +185,8 @@ class Storage:
 
     @contextmanager
     def lock(self, name: str) -> Iterator[None]:
-        """Exclude other threads and processes. The system frees it if the holder dies."""
         (self._state / "locks").mkdir(exist_ok=True)
-        path = self._state / "locks" / name
-        with _translating():
-            db = sqlite3.connect(path, timeout=_WAIT_SECONDS, isolation_level=None)
-        with closing(db):
-            with _translating():
-                db.executescript("PRAGMA journal_mode = OFF; BEGIN IMMEDIATE")
+        with locks.held(self._state / "locks" / name):
             yield
 
     @contextmanager
