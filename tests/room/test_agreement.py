@@ -227,8 +227,8 @@ def test_every_party_can_verify_who_ran_what(tmp_path):
     hushroom.open(tmp_path).explain("SELECT COUNT(*) AS secret_plan FROM t")
     refused("not_private", lambda: ask(room, "SELECT MAX(age) FROM purchases", "retailer"))
     log = room.log(party="retailer")
-    ran = [(each["who"], each["event"]) for each in log["entries"]][-3:]
-    assert ran == [("brand", "run"), ("brand", "answer"), ("retailer", "refusal")]
+    ran = [(each["who"], each["event"]) for each in log["entries"]][-4:]
+    assert ran == [*(("brand", e) for e in ("run", "figures", "answer")), ("retailer", "refusal")]
     assert "2026-06-01" in log["entries"][-2]["text"] and "secret_plan" not in str(log)
     assert hushroom.verify(log).kind == "room log"
     for change in (

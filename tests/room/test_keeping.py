@@ -67,8 +67,8 @@ def test_a_kill_leaves_an_answer_in_the_history_or_nowhere(tmp_path, step):
     dying.start()
     dying.join()
     assert dying.exitcode == 9
-    assert bool(until(room, "2026-06-02").rows) == (step != "keep_spans")
-    assert bool(until(room, "2026-06-01").rows) == (step == "keep_spans")
+    assert bool(until(room, "2026-06-02").rows) == (step == "add")
+    assert bool(until(room, "2026-06-01").rows) == (step != "add")
 
 
 def test_lost_spans_are_worked_out_again(tmp_path):

@@ -76,6 +76,8 @@ def _detail(entry: dict[str, Any]) -> str:
             return "cleared"
         case {"event": "answer", "stopped": True}:
             return "stopped as differencing"
+        case {"event": "figures", "cells": cells}:
+            return f"added to the history: {cells}"
         case {"event": "answer", "cells": cells}:
             return f"of {cells} figures" if cells else "withheld"
         case {"event": "replay" | "inspection", "answer": first}:

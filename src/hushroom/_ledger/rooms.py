@@ -148,22 +148,21 @@ class RoomState(BaseModel):
         match entry["event"]:
             case "run":
                 _count(self.month.runs, who)
+                _count(self.month.stopped, who)
                 if entry["once"]:
                     del self.proposals[entry["name"]]
             case "preview":
                 self.previews += 1
+            case "figures":
+                self._release(entry)
+                self.blocks, self.cells = self.blocks + 1, self.cells + entry["cells"]
+                self.history = digest([self.history, entry["block"]])
             case "answer":
-                self.risk = entry["risk"]
-                if entry["block"]:
-                    self.blocks, self.cells = self.blocks + 1, self.cells + entry["cells"]
-                    self.history = digest([self.history, entry["block"]])
-                if tables := entry["tables"]:
-                    owners = (self.uploads[each].party for each in tables)
-                    self.relied_on, self.turned = sorted({*self.relied_on, *owners}), []
-                    self.read = sorted({*self.read, *tables})
-                    self.recipients = sorted({*self.recipients, *self.parties})
-                if entry["stopped"]:
-                    _count(self.month.stopped, who)
+                self._release(entry)
+                # Its run counted as stopped, unless the month has turned since.
+                self.month.stopped[who] = (
+                    max(0, self.month.stopped.get(who, 0) - 1) + entry["stopped"]
+                )
                 if entry["reviewers"]:
                     self.reviews[entry["entry"]] = list(entry["reviewers"])
             case "review":
@@ -187,6 +186,14 @@ class RoomState(BaseModel):
                 if set(self.suspended[party]) >= set(self.others(party)):
                     del self.suspended[party]
                     self.month.stopped.pop(party, None)
+
+    def _release(self, entry: Json) -> None:
+        self.risk = entry["risk"]
+        if tables := entry["tables"]:
+            owners = (self.uploads[each].party for each in tables)
+            self.relied_on, self.turned = sorted({*self.relied_on, *owners}), []
+            self.read = sorted({*self.read, *tables})
+            self.recipients = sorted({*self.recipients, *self.parties})
 
 
 def _count(counts: dict[str, int], name: str) -> None:

@@ -39,6 +39,7 @@ _EVENTS = {
     "erasure": "A request to forget a person was applied.",
     "certificate": "A certificate was issued.",
 }
+_WITH_RISK = ("figures", "answer", "measurement")
 
 
 def room_report(entries: Sequence[Json], span: Span, now: dt.datetime) -> Json:
@@ -52,11 +53,13 @@ def room_report(entries: Sequence[Json], span: Span, now: dt.datetime) -> Json:
     for entry in inside:
         if entry["event"] in _COUNTS:
             parties.setdefault(entry["who"], Counter())[_COUNTS[entry["event"]]] += 1
+        if entry["event"] == "figures":
+            parties.setdefault(entry["who"], Counter()).update(figures=entry["cells"])
         if entry["event"] == "answer":
             own = parties.setdefault(entry["who"], Counter())
-            own.update(figures=entry["cells"], stopped=int(entry["stopped"]))
+            own.update(stopped=int(entry["stopped"]))
             rules.update(each for each in entry["withheld"] if each in _RULES)
-    risks = {e["time"][:10]: e["risk"] for e in so_far if e["event"] in ("answer", "measurement")}
+    risks = {e["time"][:10]: e["risk"] for e in so_far if e["event"] in _WITH_RISK}
     earlier = [0.0, *(risk for day, risk in risks.items() if day < str(span.first))]
     days = {str(span.first): earlier[-1]} | {d: r for d, r in risks.items() if d >= str(span.first)}
     return {

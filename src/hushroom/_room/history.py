@@ -81,6 +81,7 @@ class History:
         """Put a block on disk, in place of any that a failed run left. Gives its name."""
         name = secrets.token_hex(16)
         write_arrays(self._block(self._blocks), _block_of(cells, name, self.population))
+        self._blocks += 1
         self.cells += cells
         self._names += [name] * len(cells)
         self._spans |= spans

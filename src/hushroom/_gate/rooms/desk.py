@@ -110,7 +110,7 @@ class Desk:
         if self.party in state.suspended:
             raise Refused(
                 f"{self.party} is suspended, since too many of its runs "
-                "were stopped as differencing",
+                "were stopped as differencing, or failed",
                 f'{" and ".join(state.others(self.party))} must run "hushroom room lift {name} '
                 f'--party {self.party} --as PARTY".',
                 code="party_suspended",

@@ -20,7 +20,7 @@ from hushroom._room.figures import cells_of, coarse, row_of
 from hushroom._room.flow import Flow
 from hushroom._room.history import History
 from hushroom._room.repeats import may_repeat, stands_out
-from hushroom._room.rules.cells import MEASURES, Rule
+from hushroom._room.rules.cells import MEASURES, Cell, Rule
 from hushroom._room.rules.guard import Guard
 from hushroom._room.uses import check_uses
 
@@ -68,9 +68,12 @@ class ExactGate:
         """The entry of the stored answer, and whether it was there before.
 
         Privacy: the answer is not handed back. It is read from the ledger, so it cannot
-        leave before its cells are in the history.
+        leave before its cells are in the history. A run counts as stopped until it is answered,
+        since how it fails can depend on the data.
         """
         desk, run = self._desk, self._run
+        with desk.open() as (log, state):
+            self._suspend_if_due(log, state)
         with desk.open() as (log, state):
             desk.authorise(log, run.query.tables)
             if earlier := desk.earlier(log, run):
@@ -87,12 +90,31 @@ class ExactGate:
         guard = Guard(tuple(history.cells), history.span, history.population, limits)
         passed = self._passed(guard, history)
         content = finish(passed)
-        block = history.add(guard.admitted, guard.spans) if guard.admitted else None
-        risk = coarse(max(map(history.score, MEASURES)), limits.max_risk)
+        risk = self._risk(history)
         with desk.open() as (log, state):
-            index = self._record(log, state, passed, content, (block, len(guard.admitted), risk))
+            index = self._record(log, state, passed, content, len(guard.admitted), risk)
         history.keep_spans()
         return index
+
+    def _commit(self, history: History, cells: Sequence[Cell], guard: Guard) -> None:
+        """Privacy: the party's own SQL runs on these figures next. It can fail, or be stopped,
+        in a way that shows them, so they count as released from here on.
+        """
+        desk, block = self._desk, history.add(cells, guard.spans)
+        risk, tables = self._risk(history), sorted(self._run.query.tables)
+        with desk.open() as (log, state):
+            desk.append(log, "figures", block=block, cells=len(cells), risk=risk, tables=tables)
+            if risk > desk.limits.max_risk and state.restricted is None:
+                desk.append(log, "restriction", reason="risk")
+
+    def _risk(self, history: History) -> float:
+        return coarse(max(map(history.score, MEASURES)), self._desk.limits.max_risk)
+
+    def _suspend_if_due(self, log: Log, state: RoomState) -> None:
+        desk = self._desk
+        stopped = state.used(log.now).stopped.get(desk.party, 0)
+        if stopped >= desk.settings.policy.max_withheld_runs and desk.party not in state.suspended:
+            desk.append(log, "suspension", party=desk.party)
 
     def _passed(self, guard: Guard, history: History) -> Passed:
         releases, floor, passed = self._run.query.releases, guard.limits.floor, Passed()
@@ -108,8 +130,11 @@ class ExactGate:
                 passed.rules.add("repeats")
                 continue
             cells = [cells_of(each, release, self._flow, floor) for each in groups]
-            history.require_space([*guard.admitted, *(c for group in cells for c in group)])
+            history.require_space([cell for group in cells for cell in group])
+            known = len(guard.admitted)
             verdicts = guard.admit(cells)
+            if new := guard.admitted[known:]:
+                self._commit(history, new, guard)
             pairs = zip(groups, verdicts, strict=True)
             passed.rows[release.name] = [row_of(g, release) for g, rule in pairs if rule is None]
             passed.rules |= {rule for rule in verdicts if rule}
@@ -131,9 +156,10 @@ class ExactGate:
         state: RoomState,
         passed: Passed,
         content: Content,
-        added: tuple[str | None, int, float],
+        cells: int,
+        risk: float,
     ) -> int:
-        desk, run, (block, cells, risk) = self._desk, self._run, added
+        desk, run = self._desk, self._run
         policy, released = desk.settings.policy, any(passed.rows.values())
         others = [each for each in state.parties if each != desk.party]
         index = desk.record(
@@ -143,14 +169,12 @@ class ExactGate:
             content,
             withheld=sorted(passed.rules),
             stopped=passed.stopped,
-            block=block,
             cells=cells,
             risk=risk,
             tables=sorted(run.query.tables) if released else [],
             reviewers=others if policy.output_review and released else [],
         )
-        if passed.stopped and state.month.stopped[desk.party] >= policy.max_withheld_runs:
-            desk.append(log, "suspension", party=desk.party)
-        if risk > desk.limits.max_risk:
+        self._suspend_if_due(log, state)
+        if risk > desk.limits.max_risk and state.restricted is None:
             desk.append(log, "restriction", reason="risk")
         return index
