@@ -83,9 +83,9 @@ def test_after_a_restart_only_what_the_ledger_remembers_is_repeated(tmp_path, pa
             proxy.script = [restart_while_polled, proxy.forward]
             assert remote.query(COUNT, epsilon=0.5, fresh=True).replayed
             proxy.script = [lambda request: proxy.lose_reply(request) or restart()]
-            error = failed(remote.publish, COUNT, name="n", to=["ann"], fresh=True)
+            error = failed(remote.refresh)
             assert error.code == "outcome_unknown"
-            assert (count_of(local, "charge"), count_of(local, "publication")) == (2, 1)
+            assert (count_of(local, "charge"), count_of(local, "refresh")) == (1, 1)
             for _ in range(20):
                 proxy.seen.clear()
                 try:

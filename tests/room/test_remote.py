@@ -3,8 +3,9 @@
 import pytest
 
 import hushroom
+from hushroom._workspace.rooms import registry
 from hushroom._workspace.rooms.room import Room
-from tests.room.support import edit, open_room, until
+from tests.room.support import ask, edit, open_room, until
 
 pytestmark = pytest.mark.slow
 
@@ -28,7 +29,7 @@ def test_the_log_and_the_approval_name_the_user(tmp_path):
         bo.run("nothing", party="brand")
     entries = room.log()["entries"]
     assert [(each["event"], each["user"]) for each in entries[before:]] == [
-        (event, "bo") for event in ("upload", "run", "answer", "refusal")
+        (event, "bo") for event in ("upload", "run", "figures", "answer", "refusal")
     ]
     assert not any("user" in each for each in entries[: before - 1])
     assert hushroom.verify(room.log()).entries
@@ -66,3 +67,27 @@ def test_a_query_where_there_are_only_rooms_says_so(tmp_path):
     open_room(tmp_path, approve=False)
     with pytest.raises(hushroom.InputError, match="no dataset"):
         hushroom.open(tmp_path).query("SELECT COUNT(*) FROM purchases")
+
+
+def test_figures_are_in_the_history_before_the_query_can_fail_on_them(tmp_path):
+    room = open_room(tmp_path, policy={"max_withheld_runs": 2})
+    values = f"(VALUES {', '.join(f'({n})' for n in range(110))})"
+    telling = (
+        f"WITH t AS (SELECT SUM(amount) AS s FROM purchases), v(x) AS {values} "
+        f"SELECT {', '.join(['a.x'] * 100)} FROM t, v a, v b WHERE s > 5"
+    )
+    with pytest.raises(hushroom.Refused, match="too many values"):
+        ask(room, telling)
+    assert room.show()["cells"] == room.show()["parties"]["brand"]["stopped_runs"] == 1
+    assert ask(room, "SELECT SUM(amount) FROM purchases WHERE n <> 7", "retailer").rows == []
+    for words in ("too many values", "suspended"):
+        with pytest.raises(hushroom.Refused, match=words):
+            ask(room, telling)
+
+
+def test_what_a_killed_upload_leaves_is_cleared(tmp_path):
+    room = open_room(tmp_path)
+    (folder,) = {each.parent for each in sorted(tmp_path.glob(".hushroom/rooms/*/intake/*/*"))[:1]}
+    (folder / "copy.parquet").write_text("raw identifiers")
+    registry.clear_leftovers(room._context)
+    assert not (folder / "copy.parquet").exists() and until(room, "2026-12-01").rows

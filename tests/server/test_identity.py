@@ -63,6 +63,18 @@ def test_a_token_ends_when_it_expires_or_is_revoked(server, monkeypatch):
     assert refusal(server("second", "GET /v1/me")) == UNKNOWN
 
 
+def test_a_token_that_is_revoked_while_its_request_arrives_does_nothing(server):
+    users = newcomer(server, "hasty")
+
+    def slowly():
+        yield b"{"
+        server.ok("hasty", "GET /v1/budget")
+        users.revoke("hasty")
+        yield f'"sql": "{COUNT}"}}'.encode()
+
+    assert refusal(server("hasty", "POST /v1/query", content=slowly()))[1] == "unauthenticated"
+
+
 def test_a_session_needs_its_csrf_value_and_ends_with_its_token(server):
     users = newcomer(server, "browsing")
     with httpx.Client(base_url=server.url, trust_env=False) as browser:

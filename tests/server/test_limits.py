@@ -123,7 +123,10 @@ def test_the_rate_allows_a_burst_of_100_for_each_user(tmp_path):
             refusal(response) == (429, "rate_limited") and int(response.headers["retry-after"]) > 0
         )
         assert spent(server) == 0
-        server.ok("b", "GET /v1/me")
+        long = {"sql": QUICK["sql"] + " " * 99_000}
+        assert [server("b", "POST /v1/explain", long).status_code for _ in range(5)] == [
+            200
+        ] * 4 + [429]
 
 
 def test_a_user_can_leave_only_so_much_work_waiting(tmp_path):

@@ -95,7 +95,7 @@ RULES = {
 }
 # These need no grant, since they say nothing of any dataset or room that is not granted.
 UNGRANTED = re.compile(
-    r"GET /(metrics|v1/users)|\w+ /v1/(me|session|workspace|jobs|log(/(checkpoint|keys|verify))?)"
+    r"GET /metrics|\w+ /v1/(me|session|workspace|jobs|log(/(checkpoint|keys|verify))?)"
 )
 
 

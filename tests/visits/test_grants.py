@@ -81,6 +81,13 @@ def test_what_is_not_granted_cannot_be_named(supplier, sql, code):
         assert raised.value.code == code
 
 
+@pytest.mark.parametrize("practice", [False, True])
+@pytest.mark.parametrize("join", ["LEFT JOIN items i ON false", "LEFT JOIN items i USING (item)"])
+def test_the_listed_groups_show_no_hidden_row_of_a_public_table(supplier, join, practice):
+    sql = f"SELECT i.item, COUNT(*) FROM orders {join} GROUP BY 1"
+    assert {row[0] for row in ask(supplier, sql, practice=practice)["rows"]} <= {"cup", "hat", None}
+
+
 def test_hints_and_the_schema_name_only_what_is_granted(supplier):
     for sql, hidden in (
         ("SELECT COUNT(*) FROM surveys", "survey?"),
@@ -156,13 +163,14 @@ def test_named_queries(shop_data, tmp_path):
     named = visit(workspace, "named", datasets="shop", queries="a", rows="orders: item = 'pen'")
     plain = visit(workspace, "plain", datasets="shop")
     narrow = visit(workspace, "narrow", datasets="shop", tables="orders")
-    assert asking.run(plain, "a", None, False, None)["rows"] == [[2000]]
+    assert asking.run(plain, "a", None, True, None)["rows"] == [[2000]]
+    assert workspace.budget().planned_runs["a"] == 9 and "plain" in workspace.budget().analysts
     assert asking.run(named, "a", None, True, None)["rows"][0][0] < 500
+    assert workspace.budget().planned_runs["a"] == 8
     assert [each["name"] for each in asking.schema(named, None)["queries"]] == ["a"]
     for refused in (
         lambda: asking.run(named, "b", None, False, None),
         lambda: ask(named, "SELECT COUNT(*) FROM orders"),
-        lambda: asking.run(plain, "a", None, True, None),
         lambda: asking.run(narrow, "a", None, False, None),
     ):
         with pytest.raises(hushroom.Refused) as raised:

@@ -96,10 +96,14 @@ def test_an_overseer_sees_only_the_granted_datasets(workspace):
 def test_a_remote_steward_cannot_become_the_officer_or_a_party(workspace):
     steward = visit(workspace, "boss", "steward", everything=True)
     workspace.users.add("dpo", role="officer", datasets="shop")
-    for method, given in (("token", {"name": "dpo"}), ("add", {"name": "x", "role": "party"})):
+    for method, given in (
+        ("token", {"name": "dpo"}),
+        ("remove", {"name": "dpo"}),
+        ("add", {"name": "x", "role": "party"}),
+        ("add", {"name": "x", "role": "analyst", "subject": "own"}),
+    ):
         with pytest.raises(hushroom.Refused, match="server's machine"):
             members.change(steward, method, given)
-    members.change(steward, "remove", {"name": "dpo"})
     for name, role in (("DPO", "steward"), ("Steward", "analyst")):
         with pytest.raises(hushroom.InputError, match="would pass for"):
             members.change(steward, "add", {"name": name, "role": role})
@@ -109,6 +113,30 @@ def test_a_remote_steward_cannot_become_the_officer_or_a_party(workspace):
     )
     with pytest.raises(hushroom.Refused, match="another role"):
         oversight.accept(steward, "payroll", None)
+
+
+def test_a_token_never_reaches_further_than_the_steward_who_saw_it(workspace):
+    steward = visit(workspace, "boss", "steward", datasets="shop")
+    kept = workspace.users.add("new", role="analyst")["tokens"]
+    members.change(steward, "token", {"name": "new"})
+    assert workspace.users.grant("new", datasets="shop")["revoked"] == []
+    widened = workspace.users.grant("new", datasets="payroll")
+    assert len(widened["revoked"]) == 1 and widened["tokens"] == kept
+
+
+def test_datasets_that_share_a_budget_keep_their_answers_and_names_apart(tmp_path):
+    write_people(tmp_path)
+    edit(tmp_path, lambda c: c["datasets"].update(clinic=c["datasets"]["shop"]))
+    workspace = hushroom.open(tmp_path)
+    entry = workspace.publish("SELECT COUNT(*) FROM clinic.people", name="weekly", to=["x"]).entry
+    own, other = (visit(workspace, name, "steward", datasets=name) for name in ("clinic", "shop"))
+    assert asking.answer(own, str(entry), "json", False)["budget_detail"]["dataset"] == "clinic"
+    for attempt in (
+        lambda: asking.answer(other, str(entry), "json", False),
+        lambda: asking.publish(other, COUNT, Wishes(), True, "weekly", ["x"], None),
+    ):
+        with pytest.raises(hushroom.Error, match="Nothing was charged"):
+            attempt()
 
 
 def test_pages_give_every_entry_once(workspace, monkeypatch):

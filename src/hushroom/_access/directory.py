@@ -16,13 +16,15 @@ from hushroom._errors import InternalError
 
 FORMAT_VERSION = 1
 TOKEN_PREFIX = "hr_"
+# The id of an OpenID Connect token, which is not stored.
+FROM_PROVIDER = "oidc"
 SESSION_LIFE = dt.timedelta(hours=12)
 
 _MOST_SESSIONS = 20
 _SCHEMA = (
     "CREATE TABLE users (name TEXT PRIMARY KEY, subject TEXT UNIQUE, record TEXT NOT NULL)",
     "CREATE TABLE tokens (hash TEXT PRIMARY KEY, id TEXT NOT NULL, user TEXT NOT NULL,"
-    " created TEXT NOT NULL, expires TEXT, session INTEGER NOT NULL)",
+    " created TEXT NOT NULL, expires TEXT, session INTEGER NOT NULL, reach TEXT)",
     f"PRAGMA user_version = {FORMAT_VERSION}",
 )
 
@@ -84,9 +86,23 @@ class Records:
         found = self._tokens("WHERE hash = ? AND session = ?", _hash(secret), session)
         return next(iter(found), None)
 
-    def issue(self, name: str, life: dt.timedelta | None) -> tuple[str, Token]:
+    def is_valid(self, token: Token) -> bool:
+        known = token.id in (FROM_PROVIDER, *(each.id for each in self.tokens(token.user)))
+        return known and token.is_live()
+
+    def issue(
+        self, name: str, life: dt.timedelta | None, steward: User | None
+    ) -> tuple[str, Token]:
+        """A remote `steward` sees the token, so it must never reach further than they do."""
         token = Token(secrets.token_hex(4), name, now(), None if life is None else now() + life)
-        return self._insert(token, session=False), token
+        return self._insert(token, False, steward.model_dump_json() if steward else None), token
+
+    def outgrown(self, user: User) -> list[Token]:
+        """The tokens that a steward saw who lacked one of these grants."""
+        query = "SELECT id, reach FROM tokens WHERE user = ? AND reach NOT NULL"
+        rows = self._db.execute(query, (user.name,))
+        ids = {id_ for id_, reach in rows if not User.model_validate_json(reach).covers(user)}
+        return [each for each in self.tokens(user.name) if each.id in ids]
 
     def open_session(self, token: Token) -> str:
         """It ends with its token, or sooner."""
@@ -108,11 +124,11 @@ class Records:
             "DELETE FROM tokens WHERE user = ?1 AND id = ifnull(?2, id)", (name, token)
         )
 
-    def _insert(self, token: Token, session: bool) -> str:
+    def _insert(self, token: Token, session: bool, reach: str | None = None) -> str:
         secret = f"{TOKEN_PREFIX}{token.id}_{secrets.token_hex(32)}"
         times = token.created.isoformat(), token.expires and token.expires.isoformat()
-        row = (_hash(secret), token.id, token.user, *times, session)
-        self._db.execute("INSERT INTO tokens VALUES (?, ?, ?, ?, ?, ?)", row)
+        row = (_hash(secret), token.id, token.user, *times, session, reach)
+        self._db.execute("INSERT INTO tokens VALUES (?, ?, ?, ?, ?, ?, ?)", row)
         return secret
 
     def _users(self, clause: str, *values: str) -> list[User]:

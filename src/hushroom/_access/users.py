@@ -61,6 +61,10 @@ class User(_Frozen):
     def party_in(self, room: str) -> str | None:
         return _named(self.rooms, room)
 
+    def covers(self, other: "User") -> bool:
+        """Whether they are granted every dataset and room that `other` is."""
+        return all(map(self.grant, other.datasets)) and all(map(self.in_room, other.rooms))
+
     def refusal(self, what: str) -> Refused:
         return Refused(
             f"{self.name} has no grant for {what}", "ask the steward for one.", code="not_granted"

@@ -192,6 +192,9 @@ def _show(user: dict[str, Any], format_: Format) -> None:
     grants = row["grants"] or 'nothing. Give them something with "hushroom user grant"'
     say(f"{user['name']} ({user['role']}) is granted {grants}.", aside=bool(secret))
     say(f"Tokens: {row['tokens'] or 'none'}.", aside=bool(secret))
+    if user.get("revoked"):
+        why = "since a steward who lacks this grant has seen them"
+        say(f"warning: Revoked {', '.join(user['revoked'])}, {why}.", "yellow", aside=True)
     if secret:
         say("The new token is shown only this once:", aside=True)
         print(secret)  # A terminal's width must not put a line break into it.

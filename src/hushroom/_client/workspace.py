@@ -152,7 +152,8 @@ class RemoteWorkspace(Workspace):
         wishes = Wishes(epsilon, preset, within, delta, noise, dialect, parameters)
         recipients = to.split(",") if isinstance(to, str) else list(to)
         body = arguments.question(sql, wishes, fresh) | {"name": name, "to": recipients}
-        return results.answer(self._line.send(Call("POST /v1/publish", body, source=lambda _: sql)))
+        call = Call("POST /v1/publish", body, repeatable=True, source=lambda _: sql)
+        return results.answer(self._line.send(call))
 
     def answer(self, reference: int | str, *, analyst: str | None = None) -> Answer:
         self._line.require_own(analyst)

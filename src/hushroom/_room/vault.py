@@ -1,6 +1,7 @@
 """A room's folder: its key, the numbers that it gives to people, and its copies of tables."""
 
 import hashlib
+import os
 import secrets
 import shutil
 from collections.abc import Iterable, Iterator, Sequence
@@ -94,6 +95,13 @@ class Vault:
                 with replacing(file) as draft:
                     draft.write_bytes(before[file])
             raise
+
+    def has_leftovers(self) -> bool:
+        """This may be asked without the lock."""
+        files = (name for _, _, names in os.walk(self.intake) for name in names)
+        return any(not each.endswith(".json") for each in files) or any(
+            self.path.glob("*/.*.draft")
+        )
 
     def tidy(self, copies: Iterable[str]) -> None:
         """Delete every other copy, and any raw identifiers that an interrupted upload left."""

@@ -7,7 +7,7 @@ from dataclasses import dataclass
 
 from starlette.requests import Request
 
-from hushroom._access.directory import TOKEN_PREFIX, Directory, Token, now
+from hushroom._access.directory import FROM_PROVIDER, TOKEN_PREFIX, Directory, Token, now
 from hushroom._access.users import User
 from hushroom._errors import Refused
 from hushroom._server.oidc import Provider
@@ -79,7 +79,7 @@ class Doorkeeper:
             user = records.with_subject(found[0])
         if user is None:
             raise _unknown("no user has this token's subject")
-        return Identity(user, Token("oidc", user.name, now(), found[1]))
+        return Identity(user, Token(FROM_PROVIDER, user.name, now(), found[1]))
 
 
 def _unknown(problem: str) -> Rejection:

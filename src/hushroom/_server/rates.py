@@ -4,7 +4,10 @@ import math
 import time
 
 from hushroom._errors import BudgetExhausted
+from hushroom._ledger.log import MAX_TEXT
 from hushroom._server.replies import Rejection
+
+_BYTES_TO_A_REQUEST = 4000
 
 
 class Rates:
@@ -27,3 +30,8 @@ class Rates:
             )
             raise Rejection(429, error, {"Retry-After": str(seconds)})
         self._buckets[user] = left - 1, now
+
+    def weigh(self, user: str, size: int) -> None:
+        """A long request counts as several, since its text stays in the log."""
+        left, then = self._buckets[user]
+        self._buckets[user] = left - min(size, MAX_TEXT) // _BYTES_TO_A_REQUEST, then

@@ -1,7 +1,8 @@
 """Declares routes. One cannot be declared without its roles, which are checked before its body."""
 
 import asyncio
-from collections.abc import Callable, Coroutine, Sequence
+from collections.abc import AsyncIterator, Callable, Coroutine, Sequence
+from contextlib import asynccontextmanager
 from dataclasses import dataclass
 from typing import Any, TypeAlias, TypeVar
 
@@ -41,8 +42,9 @@ _KEY = {
     "name": "Idempotency-Key",
     "in": "header",
     "description": (
-        "A retry with the same key is not done, or charged, again. Only the key of a query or a "
-        "planned run outlasts a restart. With `Hushroom-Resume: 1`, any other that is not known "
+        "A retry with the same key is not done, or charged, again. Only the key of a query, a "
+        "planned run or a publication outlasts a restart. With `Hushroom-Resume: "
+        "1`, any other that is not known "
         "gets 404 and starts nothing."
     ),
     "schema": {"type": "string", "minLength": 1, "maxLength": 200},
@@ -78,10 +80,22 @@ class GuardedRoute(APIRoute):
             limits = services.settings.limits
             request = _limited(request, limits.upload if binary else limits.body)
             if self.body_field:
-                await request.body()  # Inside FastAPI, a refusal would become a parsing error.
+                # Read inside FastAPI, a refusal would become a parsing error.
+                async with _patiently():
+                    size = len(await request.body())
+                services.rates.weigh(identity_of(request).user.name, size)
             return await handler(request)
 
         return guarded
+
+
+@asynccontextmanager
+async def _patiently() -> AsyncIterator[None]:
+    try:
+        async with asyncio.timeout(_PATIENCE_SECONDS):
+            yield
+    except TimeoutError:
+        raise Rejection(408, InputError("the request stalled", "send it again.")) from None
 
 
 def _limited(request: Request, most: int) -> Request:
@@ -93,11 +107,8 @@ def _limited(request: Request, most: int) -> Request:
 
     async def receive() -> Message:
         nonlocal size
-        try:
-            async with asyncio.timeout(_PATIENCE_SECONDS):
-                part = await request.receive()
-        except TimeoutError:
-            raise Rejection(408, InputError("the request stalled", "send it again.")) from None
+        async with _patiently():
+            part = await request.receive()
         if (size := size + len(part.get("body", b""))) > most:
             raise Rejection(413, error)
         return part

@@ -24,7 +24,7 @@ from hushroom._workspace.visits import rooms
 
 _WATCH_SECONDS = 2
 _WATCHES_TO_A_SWEEP = 300
-_GRACE_SECONDS = 10
+_GRACE_SECONDS = 5
 # No user can have a name that starts with a bracket.
 _HOUSEKEEPER = User(name="(server)", role="auditor")
 
@@ -69,7 +69,7 @@ async def _run(services: Services, listener: socket.socket) -> None:
         await server.serve([listener])
     finally:
         housekeeping.cancel()
-        await services.queue.close()
+        await services.queue.close(_GRACE_SECONDS)
     with suppress(asyncio.CancelledError):
         await housekeeping
     with suppress(Error):
@@ -78,6 +78,7 @@ async def _run(services: Services, listener: socket.socket) -> None:
 
 async def _keep_house(services: Services) -> None:
     """It ends, and the server with it, if the ledger goes back."""
+    kills = 0
     for turn in count():
         await asyncio.sleep(_WATCH_SECONDS)
         services.memory.tidy()
@@ -90,9 +91,11 @@ async def _keep_house(services: Services) -> None:
                 raise
             if was_healthy:
                 note(failing=error.code, hint='run "hushroom check".')
-        # A room's data must expire on time, also if nobody uses the room.
-        if turn % _WATCHES_TO_A_SWEEP == 0:
-            services.queue.add(Job(Task(_HOUSEKEEPER, rooms.sweep, trusted=True), "sweep", "sweep"))
+        # A room's data must expire on time if nobody uses the room, and a kill can leave some.
+        due = turn % _WATCHES_TO_A_SWEEP == 0 or kills != services.pool.kills
+        if due and not services.queue.has_waiting(_HOUSEKEEPER.name):
+            kills = services.pool.kills
+            services.queue.add(Job(Task(_HOUSEKEEPER, rooms.sweep, None), "sweep", "sweep"))
 
 
 def _check_transport(settings: Settings) -> None:

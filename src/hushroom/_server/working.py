@@ -39,18 +39,18 @@ def start(
     **named: _Arguments.kwargs,
 ) -> Job:
     """An operation that takes the `key` has the ledger remember it, which outlasts a restart."""
-    services, user = services_of(request), identity_of(request).user
+    services, identity = services_of(request), identity_of(request)
     key = None if "key" in named else key_of(request)
     asked = request.scope.get("content") or ascii((operation.__name__, arguments, named))
     digest = hashlib.sha256(asked.encode()).hexdigest() if key else ""
-    if key and (earlier := services.memory.retried(user, key, digest)):
+    if key and (earlier := services.memory.retried(identity, key, digest)):
         return earlier
     if "hushroom-resume" in request.headers and "key" not in named:
         # The first try may have been done before a restart, so it must not be done again.
         message, hint = "no work is known under this key", "see in the log whether it was done."
         raise replies.Rejection(404, InputError(message, hint, code="unknown_job"))
     route = request.scope["operation"]
-    task = Task(user, partial(_call, operation, arguments, named))
+    task = Task(identity.user, partial(_call, operation, arguments, named), identity.token)
     services.queue.add(job := Job(task, route, str(named.get("sql", route))))
     if key or _patience(request) is not None:
         services.memory.keep(job, key, digest)

@@ -9,7 +9,7 @@ from hushroom._errors import InputError, Refused
 from hushroom._plan.aggregates import SortKey
 from hushroom._plan.expressions import Column, Expression, columns_in, conjuncts
 from hushroom._plan.nodes import Exists, Relation, Values
-from hushroom._plan.schema import TableSchema
+from hushroom._plan.schema import Public, TableSchema
 from hushroom._plan.types import BOOLEAN
 from hushroom._sql.binder import Binder
 from hushroom._sql.builder import Builder, Misplaced
@@ -211,12 +211,17 @@ class Sources:
             return Table(scan, [c.name for c in columns], [scan.column(c) for c in columns])
         try:
             with builder.within_view(view.rows):
-                return self._queries.bind(view.rows.query).build(Use())
+                rows = self._queries.bind(view.rows.query).build(Use())
         except InputError as error:
             message = f"the grant's condition no longer fits {table.name}"
             raise Refused(
                 message, "the steward should grant it again.", code="bad_grant"
             ) from error
+        if not isinstance(table.ownership, Public):
+            return rows
+        # Keys are listed from public tables, and would look through a bare filter.
+        relation, outputs = builder.project(rows.relation, rows.outputs)
+        return Table(relation, rows.names, outputs)
 
 
 def renamed(builder: Builder, alias: exp.Expr | None, names: Sequence[str]) -> list[str]:

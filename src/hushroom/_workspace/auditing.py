@@ -154,9 +154,9 @@ class AuditLog:
 
     def public_keys(self) -> str:
         """Every key that the log has had, oldest first, as PEM."""
-        with guarded(), self._context.ledger.transaction() as log:
-            keys = (entry["key"] for entry in upkeep.entries(log) if entry["kind"] == "key")
-            return "".join(map(signing.public_pem, keys))
+        with guarded(), self._context.ledger.reading() as log:
+            keys = [entry["key"] for entry in log.latest_first("key")]
+            return "".join(map(signing.public_pem, reversed(keys)))
 
     def private_key(self) -> str:
         """The signing key as PEM, for a backup. Whoever has it can sign as this log."""

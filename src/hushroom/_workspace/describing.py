@@ -25,7 +25,7 @@ def describe(context: Context, dataset: Dataset, user: User | None = None) -> Js
         queries = [
             {"name": name, "sql": log.text(each.entry), "runs": each.runs}
             for name, each in standing.period.plan.items()
-            if user is None or narrowing.may_run(user, dataset.name, name, fresh=False)
+            if user is None or narrowing.may_run(user, dataset.name, name)
         ]
     return {
         "dataset": dataset.name,

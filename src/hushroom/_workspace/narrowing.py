@@ -53,13 +53,17 @@ def require_sql(user: User, dataset: str) -> None:
         )
 
 
-def may_run(user: User, dataset: str, name: str, fresh: bool) -> bool:
-    """A run comes out of the plan's reserve, so anything that adds runs must be granted by name."""
+def may_run(user: User, dataset: str, name: str) -> bool:
+    """A planned query's text can name what a narrowed grant hides, so there it must be listed."""
     if (grant := user.grant(dataset)) is None:
         return False
-    if grant.queries is not None:
-        return name in grant.queries
-    return user.role == "steward" or (grant.tables is None and not fresh)
+    return grant.tables is None if grant.queries is None else name in grant.queries
+
+
+def draws_on_plan(user: User, dataset: str) -> bool:
+    """Anyone else pays as for any query, or they could use up the plan's runs."""
+    grant = user.grant(dataset)
+    return user.role == "steward" or (grant is not None and grant.queries is not None)
 
 
 def views_of(dataset: Dataset, grant: Grant | None) -> Views | None:

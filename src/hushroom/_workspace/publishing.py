@@ -1,6 +1,6 @@
 """Reads stored answers again, and gives one answer to many recipients."""
 
-from collections.abc import Sequence
+from collections.abc import Collection, Sequence
 from difflib import get_close_matches
 
 from hushroom._access.users import User
@@ -34,8 +34,11 @@ def publish(
             usable = False
         if not usable:
             raise InputError("this name cannot be used", "use printable text that is not a number.")
+        with context.ledger.reading() as log:
+            _require_free(log, name, request.user)
     answer = ask(context, request, wishes)
     with context.ledger.transaction() as log:
+        _require_free(log, name, request.user)
         fields = {"name": name, "answer": answer.entry, "recipients": recipients}
         index = log.append("publication", None, dataset=request.dataset, who=request.who, **fields)
         log.shelf.put("publication", name, index, None)
@@ -47,7 +50,8 @@ def read(context: Context, reference: int | str, reader: str, user: User | None 
     text = str(reference)
     request = Request(reader, text)
     with logged(context, request):
-        for dataset in context.catalog().datasets.values():
+        current = context.catalog().datasets
+        for dataset in current.values():
             context.standing(dataset)  # Who is in an allotment may have changed.
         with context.ledger.transaction() as log:
             index, readers = _locate(log, text, suggests=user is None)
@@ -65,8 +69,7 @@ def read(context: Context, reference: int | str, reader: str, user: User | None 
                 raise InputError(f"entry {index} is a room's answer", hint, code="unknown_answer")
             if content.hash() != given["answer_hash"]:
                 raise damaged(f"the stored answer of entry {index} has been changed")
-            account = log.state.accounts[log.state.datasets[given["dataset"]].account]
-            standing = Standing.of(log.state, account.latest_dataset, log.now)
+            standing = Standing.of(log.state, _now_called(log, given["dataset"], current), log.now)
             groups = [each for each in standing.policy.allotments_of(reader) if each in readers]
             if not user and reader not in (STEWARD, given["who"], *readers) and not groups:
                 hint = "ask the steward to publish it to you."
@@ -85,12 +88,28 @@ def read(context: Context, reference: int | str, reader: str, user: User | None 
         return answer_of(content, outcome, replayed=True)
 
 
+def _now_called(log: Log, dataset: str, current: Collection[str]) -> str:
+    """A dataset that has been renamed is found by its account."""
+    account = log.state.accounts[log.state.datasets[dataset].account]
+    return dataset if dataset in current else account.latest_dataset
+
+
+def _require_free(log: Log, name: str, user: User | None) -> None:
+    """A steward of one dataset must not move a name that readers know from another."""
+    if (
+        user
+        and (item := log.shelf.get("publication", name))
+        and not user.grant(log.entry(item.entry)["dataset"])
+    ):
+        raise InputError("this name is in use for another dataset", "choose another name.")
+
+
 def _require_given(log: Log, index: int, readers: Sequence[str], user: User) -> None:
     """One refusal for every entry that is not theirs, so that it does not say what that is."""
     entry = log.entry(index)
-    if governed := log.state.datasets.get(entry.get("dataset") or ""):
-        dataset = log.state.accounts[governed.account].latest_dataset
-        names = {user.name, *log.state.datasets[dataset].policy.allotments_of(user.name)}
+    # By its own name alone: another dataset can share its account, and have other tables.
+    if governed := log.state.datasets.get(dataset := entry.get("dataset") or ""):
+        names = {user.name, *governed.policy.allotments_of(user.name)}
         given = user.name == entry.get("who") or names.intersection(readers)
         if user.grant(dataset) and (given or user.role == "steward"):
             return

@@ -121,15 +121,11 @@ def run_planned(context: Context, request: Request, dataset: str | None) -> Answ
         if user := request.user:
             listed = any(name in plan for plan in plans.values())
             plans = {
-                of: {
-                    n: each
-                    for n, each in plan.items()
-                    if narrowing.may_run(user, of, n, request.fresh)
-                }
+                of: {n: each for n, each in plan.items() if narrowing.may_run(user, of, n)}
                 for of, plan in plans.items()
             }
             if listed and not any(name in plan for plan in plans.values()):
-                raise user.refusal(f"{'a fresh run of ' * request.fresh}the query {name}")
+                raise user.refusal(f"the query {name}")
         having = [each for each, plan in plans.items() if name in plan]
         if len(having) != 1:
             known = [each for plan in plans.values() for each in plan]
@@ -153,6 +149,8 @@ def run_planned(context: Context, request: Request, dataset: str | None) -> Answ
                 code="unknown_query",
             )
         request.text = text
+        if user and not narrowing.draws_on_plan(user, having[0]):
+            request.planned = None
         compiled = _compile(context, request, Wishes(), catalog.datasets[having[0]])
         floor, noise = (
             compiled.tables.standing.policy.min_cohort,

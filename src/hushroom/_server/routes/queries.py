@@ -80,6 +80,7 @@ async def publish(request: Request, body: Publication) -> Response:
         fresh=body.fresh,
         name=body.name,
         to=body.to,
+        key=key_of(request),
     )
 
 

@@ -3,8 +3,8 @@
 import time
 from dataclasses import dataclass
 
-from hushroom._access.users import User
 from hushroom._errors import InputError
+from hushroom._server.identity import Identity
 from hushroom._server.replies import Rejection
 from hushroom._server.settings import MEGABYTE
 from hushroom._server.work.queue import Job
@@ -25,7 +25,7 @@ class _Kept:
 
 
 class Memory:
-    """Privacy: a job is found only by its own user, and only while their grants are the same."""
+    """Privacy: a job is found only by its own token, and only while the grants are the same."""
 
     def __init__(self) -> None:
         self._kept: dict[str, list[_Kept]] = {}
@@ -34,9 +34,9 @@ class Memory:
         self._kept.setdefault(job.owner, []).append(_Kept(job, key, request, time.monotonic()))
         self._trim(job.owner)
 
-    def retried(self, user: User, key: str, request: str) -> Job | None:
+    def retried(self, asker: Identity, key: str, request: str) -> Job | None:
         """What failed is tried again."""
-        for each in self._of(user):
+        for each in self._of(asker):
             if each.key == key and each.job.state not in ("failed", "cancelled"):
                 if each.request != request:
                     message, hint = "this key was used for another request", "give each its own."
@@ -44,11 +44,11 @@ class Memory:
                 return each.job
         return None
 
-    def jobs(self, user: User) -> list[Job]:
-        return [each.job for each in reversed(self._of(user))]
+    def jobs(self, asker: Identity) -> list[Job]:
+        return [each.job for each in reversed(self._of(asker))]
 
-    def job(self, user: User, id_: str) -> Job:
-        for each in self.jobs(user):
+    def job(self, asker: Identity, id_: str) -> Job:
+        for each in self.jobs(asker):
             if each.id == id_:
                 return each
         hint = (
@@ -60,8 +60,13 @@ class Memory:
         for owner in list(self._kept):
             self._trim(owner)
 
-    def _of(self, user: User) -> list[_Kept]:
-        return [each for each in self._kept.get(user.name, ()) if each.job.task.user == user]
+    def _of(self, asker: Identity) -> list[_Kept]:
+        return [
+            each
+            for each in self._kept.get(asker.user.name, ())
+            if (token := each.job.task.token)
+            and (each.job.task.user, token.id) == (asker.user, asker.token.id)
+        ]
 
     def _trim(self, owner: str) -> None:
         """Work that has not ended is always kept, and so is the latest result of any size."""

@@ -23,6 +23,7 @@ class Pool:
         self._settings, self._scratch = settings, scratch
         self._lock = threading.Lock()
         self._idle: list[Runner] = []
+        self.kills = 0
 
     def tidy(self) -> None:
         """Let go of spare workers that are no longer needed."""
@@ -60,7 +61,7 @@ class Pool:
         return outcome
 
     def _record(self, task: Task, text: str, stopped: Stopped) -> Reply:
-        error, charged = stopped.error, stopped.charged
+        error, charged, self.kills = stopped.error, stopped.charged, self.kills + 1
         record = partial(
             asking.record_stop,
             text=text,
@@ -68,7 +69,7 @@ class Pool:
             charges=charged.entries if charged else [],
             dataset=charged.dataset if charged else None,
         )
-        self._run(Task(task.user, record, trusted=True), threading.Event())
+        self._run(Task(task.user, record, None), threading.Event())
         # It can have been killed between a charge and the news of it.
         cost = f"The charge stands (ε = {charged.epsilon:g})." if charged else None
         error.hint = f"{error.hint} {cost or 'Whatever it had already recorded stands.'}".strip()

@@ -58,6 +58,9 @@ class Queue:
     def counts(self) -> dict[str, int]:
         return {"waiting": sum(map(len, self._waiting.values())), "running": len(self._running)}
 
+    def has_waiting(self, owner: str) -> bool:
+        return owner in self._waiting
+
     def add(self, job: Job) -> None:
         if len(self._waiting.get(job.owner, ())) >= MOST_WAITING:
             message = f"{job.owner} already has {MOST_WAITING} requests waiting"
@@ -77,8 +80,13 @@ class Queue:
             error.hint = "Nothing was charged."
             job.end(replies.failure(error))
 
-    async def close(self) -> None:
-        for job in [*(job for each in self._waiting.values() for job in each), *self._running]:
+    async def close(self, grace: float) -> None:
+        """Work that is running has been paid for, so it gets `grace` seconds to finish."""
+        for job in [job for each in self._waiting.values() for job in each]:
+            self.cancel(job)
+        if self._running:
+            await asyncio.wait([each.reply for each in self._running], timeout=grace)
+        for job in list(self._running):
             self.cancel(job)
         await asyncio.to_thread(self._threads.shutdown)
         self._pool.close()

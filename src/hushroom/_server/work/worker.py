@@ -11,7 +11,7 @@ from multiprocessing.connection import Connection
 from pathlib import Path
 from typing import TypeAlias
 
-from hushroom._access.directory import Directory
+from hushroom._access.directory import Directory, Token
 from hushroom._access.users import User
 from hushroom._engines.duckdb.database import Database
 from hushroom._errors import Error, Refused
@@ -33,11 +33,11 @@ _ENGINE_SHARE = 0.6
 
 @dataclass(frozen=True)
 class Task:
-    """A `trusted` task is the server's own, and needs no user in the directory."""
+    """One with no `token` is the server's own, and needs no user in the directory."""
 
     user: User
     work: Work
-    trusted: bool = False
+    token: Token | None
 
 
 @dataclass(frozen=True)
@@ -79,7 +79,7 @@ class _Worker:
         try:
             with guarded():
                 context = self._context = self._context or Context(self._root, self._database)
-                user = task.user if task.trusted else _as_they_are_now(context, task.user)
+                user = _as_they_are_now(context, task.user, task.token) if task.token else task.user
                 return replies.success(task.work(Visit(context, user, self._padding, self._tell)))
         except Error as error:
             return replies.failure(discreet(error, self._root))
@@ -88,10 +88,12 @@ class _Worker:
         self._connection.send(Charged(request.dataset, request.charges, request.paid))
 
 
-def _as_they_are_now(context: Context, user: User) -> User:
-    """A grant can be taken away while a request waits."""
+def _as_they_are_now(context: Context, user: User, token: Token) -> User:
+    """A token or a grant can be taken away while a request arrives or waits."""
     with Directory(context.state).reading() as records:
-        now = records.user(user.name)
-    if now is None or now.role != user.role:
-        raise Refused(f"{user.name} has been removed", "ask the steward.", code="not_granted")
+        now, valid = records.user(user.name), records.is_valid(token)
+    if now is None or not valid or (now.role, now.subject) != (user.role, user.subject):
+        raise Refused(
+            "this token has expired or been revoked", "ask the steward.", code="unauthenticated"
+        )
     return now

@@ -58,7 +58,9 @@ class Users:
                 if subject is not None and records.with_subject(subject):
                     raise InputError("another user has this subject", "remove that user first.")
                 records.put(user)
-                secret, token = (None, None) if subject else records.issue(user.name, life)
+                secret, token = (
+                    (None, None) if subject else records.issue(user.name, life, self._steward)
+                )
                 self._log("addition", user, by, token)
                 return {"token": secret} | _described(records, user)
 
@@ -71,7 +73,10 @@ class Users:
         with guarded(), self._changing(name) as (records, before):
             records.put(user := self._granted(before, grants))
             self._log("grant", user, by)
-            return _described(records, user)
+            for token in (outgrown := records.outgrown(user)):
+                records.revoke(user.name, token.id)
+                self._log("revocation", user, by, token)
+            return _described(records, user) | {"revoked": [each.id for each in outgrown]}
 
     def ungrant(
         self, name: str, *, datasets: Names = (), rooms: Names = (), by: str | None = None
@@ -81,6 +86,7 @@ class Users:
         if not datasets and not rooms:
             raise InputError("there is nothing to take away", "give --dataset or --room.")
         with guarded(), self._changing(name) as (records, before):
+            self._require_power(before)
             for asked, held in ((datasets, before.datasets), (rooms, before.rooms)):
                 if absent := [each for each in asked if not find_name(each, held)]:
                     hint = suggest(absent[0], held, "grants of that kind")
@@ -97,7 +103,7 @@ class Users:
             self._require_power(user)
             if len(records.tokens(user.name)) >= _MOST_TOKENS:
                 raise InputError(f"{user.name} has {_MOST_TOKENS} tokens", "revoke some first.")
-            secret, token = records.issue(user.name, _life(days))
+            secret, token = records.issue(user.name, _life(days), self._steward)
             self._log("token", user, by, token)
             return {"token": secret} | _described(records, user)
 
@@ -117,6 +123,7 @@ class Users:
     def remove(self, name: str, *, by: str | None = None) -> dict[str, Any]:
         """Remove the user and their tokens. What they did stays in the log."""
         with guarded(), self._changing(name) as (records, user):
+            self._require_power(user)
             records.remove(user.name)
             self._log("removal", user, by)
             return {"removed": user.name}
@@ -129,6 +136,9 @@ class Users:
             raise InputError("this is not a usable name", "leave out /, and use more than dots.")
         if subject is not None and not (0 < len(subject) <= 255 and subject.isprintable()):
             raise InputError("this is not a subject", 'give the "sub" claim of their tokens.')
+        if subject is not None and self._steward:
+            hint = 'run "hushroom user add" on the server\'s machine.'
+            raise Refused("a subject is not set through the server", hint, code="local_only")
         datasets = self._context.catalog().datasets.values()
         kept = {each.settings.policy.officer: "officer" for each in datasets} | {STEWARD: "steward"}
         if kept.get(name, role) != role:
@@ -152,15 +162,13 @@ class Users:
 
     def _covers(self, user: User) -> bool:
         """Through the server, a steward sees only users whose grants are all among their own."""
-        steward = self._steward
-        return steward is None or (
-            all(map(steward.grant, user.datasets)) and all(map(steward.in_room, user.rooms))
-        )
+        return self._steward is None or self._steward.covers(user)
 
     def _require_power(self, user: User) -> None:
         if self._steward and user.role in _INDEPENDENT:
             raise Refused(
-                f"no token or grant of the role {user.role} is given through the server",
+                f"through the server, a user with the role {user.role} "
+                "can only have tokens revoked",
                 'run "hushroom user" on the server\'s machine.',
                 code="local_only",
             )

@@ -95,6 +95,18 @@ def sweep(context: Context) -> None:
             delete_all_traces(context, Vault(context.state, room), state)
 
 
+def clear_leftovers(context: Context) -> None:
+    """An upload that was killed has left raw identifiers."""
+    with context.ledger.reading() as log:
+        vaults = {room: Vault(context.state, room) for room in log.state.rooms}
+    for room, vault in vaults.items():
+        if vault.has_leftovers():
+            with context.ledger.lock(lock_name(room)):
+                with context.ledger.reading() as log:
+                    state = log.state.rooms[room]
+                delete_unwanted(vault, state)
+
+
 def relies_on(state: RoomState, parties: Sequence[str]) -> bool:
     return any(each in state.relied_on for each in parties)
 

@@ -32,8 +32,9 @@ def describe(sitting: Sitting) -> Json:
         notes += [] if awaited or sitting.unread else _faults(sitting, terms)
         notes += [f"Warning: {each}" for each in uploads.expiring(sitting)]
         notes += [
-            f"Warning: the room {name} has released figures from some of the same files. They are "
-            "not in this room's history, so whoever sees both can subtract one from the other."
+            f"Warning: {'another room' if desk.user else f'the room {name}'} has released figures "
+            "from some of the same files. They are not in this room's history, so whoever sees "
+            "both can subtract one from the other."
             for name in shared
         ]
         notes += [

@@ -38,9 +38,15 @@ def run(visit: Visit, name: str, dataset: str | None, fresh: bool, key: str | No
 
 
 def publish(
-    visit: Visit, sql: str, wishes: Wishes, fresh: bool, name: str, to: Sequence[str]
+    visit: Visit,
+    sql: str,
+    wishes: Wishes,
+    fresh: bool,
+    name: str,
+    to: Sequence[str],
+    key: str | None,
 ) -> Json:
-    request = visit.request(sql, fresh)
+    request = visit.request(sql, fresh, key)
     return _given(visit, publishing.publish(visit.context, request, wishes, name, to))
 
 

@@ -6,13 +6,17 @@ from hushroom._workspace.visits.visit import Visit
 
 
 def page(visit: Visit, after: str | None, limit: int) -> Json:
-    later = [
-        each for each in Users(visit.context, visit.user).show() if each["name"] > (after or "")
-    ]
+    later = [each for each in _users(visit).show() if each["name"] > (after or "")]
     return {"users": later[:limit], "next": later[limit - 1]["name"] if later[limit:] else None}
 
 
 def change(visit: Visit, method: str, given: Json) -> Json:
     """Call a method of `Users`."""
-    changed: Json = getattr(Users(visit.context, visit.user), method)(**given)
+    changed: Json = getattr(_users(visit), method)(**given)
     return changed
+
+
+def _users(visit: Visit) -> Users:
+    if not visit.datasets and not visit.rooms:
+        raise visit.user.refusal("any dataset or room")
+    return Users(visit.context, visit.user)

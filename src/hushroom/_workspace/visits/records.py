@@ -88,7 +88,7 @@ class _Reader:
             return entry["id"] in self._rooms(log)
         if entry["kind"] == "user":
             covered = [*map(user.grant, entry["datasets"]), *map(user.in_room, entry["rooms"])]
-            return user.oversees and all(covered)
+            return user.oversees and bool(covered) and all(covered)
         if dataset is not None and not user.grant(dataset):
             return False
         own = entry["kind"] in REQUESTS and entry.get("who") == user.name

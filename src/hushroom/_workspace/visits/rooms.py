@@ -42,4 +42,5 @@ def record_exception(visit: Visit, room: str, dataset: str | None, reason: str) 
 def sweep(visit: Visit) -> Json:
     if visit.context.has_rooms():
         registry.sweep(visit.context)
+        registry.clear_leftovers(visit.context)
     return {}
