@@ -30,7 +30,7 @@ _GATEWAY_FAULTS = (502, 503, 504)
 class Call:
     """`route` is as in "GET /v1/me". A `repeatable` one does no harm if it arrives twice.
 
-    That holds for what only reads, and for queries, runs and publishing, whose key the ledger remembers.
+    That holds for what only reads, and for what the ledger remembers by its key.
     `source` gives the text that an error's message points into, and `stream` a body of bytes.
     `repeated` is set once the server may have had it more than once.
     """
