@@ -20,6 +20,7 @@ import { purses } from "./balance.js";
 export function estimateCard(found, me, { task, spend, done, afresh }) {
   const { warnings, others } = sortNotes(found.notes);
   const allowed = found.affordable || found.replayed;
+  const refusal = others.find((each) => each.startsWith("It would be refused"));
   const groups =
     found.groups === null
       ? "Each group"
@@ -45,6 +46,7 @@ export function estimateCard(found, me, { task, spend, done, afresh }) {
       notice(
         "bad",
         "This cannot be afforded",
+        refusal,
         "Choose a smaller ε, or ask the steward about the budget.",
       ),
     warnings,
@@ -53,7 +55,7 @@ export function estimateCard(found, me, { task, spend, done, afresh }) {
       small(
         `${groups} is withheld unless its noisy count of people reaches ${number(found.threshold)}.`,
       ),
-    allowed ? disclosure("How this was worked out", bullets(others)) : bullets(others),
+    disclosure("How this was worked out", bullets(others)),
     allowed &&
       row(
         go,
