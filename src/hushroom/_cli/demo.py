@@ -101,6 +101,10 @@ def demo(
 
 
 def _serve(folder: Path, port: int | None) -> None:
+    from hushroom._server.work import forking
+
+    forking.begin_importing()
+
     from hushroom._demo.served import write_served
     from hushroom._server import serving
     from hushroom._server.settings import Settings

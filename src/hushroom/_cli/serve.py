@@ -94,6 +94,10 @@ def serve(
 
 
 def _serve(settings: Settings) -> None:
+    from hushroom._server.work import forking
+
+    forking.begin_importing()
+
     from hushroom._access.directory import Directory
     from hushroom._server import serving
 

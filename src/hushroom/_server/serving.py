@@ -1,6 +1,7 @@
 """Listens, keeps house, and shuts down."""
 
 import asyncio
+import gc
 import shutil
 import signal
 import socket
@@ -41,6 +42,7 @@ def serve(settings: Settings, announce: Callable[[str], None]) -> None:
             signal.signal(each, lambda *_: None)
         try:
             services.pool.start()
+            gc.freeze()
             announce(f"{'https' if settings.certificate else 'http'}://{host}:{port}")
             asyncio.run(_run(services, listener))
         finally:

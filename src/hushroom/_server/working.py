@@ -16,7 +16,7 @@ from hushroom._server import replies
 from hushroom._server.routing import identity_of, respond
 from hushroom._server.services import services_of
 from hushroom._server.work.queue import Job
-from hushroom._server.work.worker import Task
+from hushroom._server.work.worker import Task, call
 from hushroom._workspace.visits.visit import File, Visit
 
 _Arguments = ParamSpec("_Arguments")
@@ -50,7 +50,7 @@ def start(
         message, hint = "no work is known under this key", "see in the log whether it was done."
         raise replies.Rejection(404, InputError(message, hint, code="unknown_job"))
     route = request.scope["operation"]
-    task = Task(identity.user, partial(_call, operation, arguments, named), identity.token)
+    task = Task(identity.user, partial(call, operation, arguments, named), identity.token)
     services.queue.add(job := Job(task, route, str(named.get("sql", route))))
     if key or _patience(request) is not None:
         services.memory.keep(job, key, digest)
@@ -82,12 +82,6 @@ def pending(job: Job) -> Response:
     response = respond(replies.success(described(job), 202))
     response.headers["Location"] = f"/v1/jobs/{job.id}"
     return response
-
-
-def _call(
-    operation: Callable[..., Json | File], arguments: tuple[object, ...], named: Json, visit: Visit
-) -> Json | File:
-    return operation(visit, *arguments, **named)
 
 
 def _patience(request: Request) -> int | None:

@@ -4,7 +4,7 @@ import threading
 from collections.abc import Iterator
 from contextlib import contextmanager
 from pathlib import Path
-from tempfile import TemporaryDirectory
+from tempfile import TemporaryDirectory, mkdtemp
 
 import duckdb
 
@@ -25,24 +25,26 @@ class Database:
         self._scratch, self._memory = scratch, memory
         self.rehearsed = Recent[None](most=1024)
         self._lock = threading.Lock()
-        self._root: Connection | None = None
+        self._roots: dict[bool, Connection] = {}
         self._spill: TemporaryDirectory[str] | None = None
 
     @contextmanager
-    def session(self) -> Iterator[Connection]:
+    def session(self, small: bool = False) -> Iterator[Connection]:
         """A connection whose temporary tables and views no other session sees.
+
+        A `small` one has one thread, since waking others would cost more than its work.
 
         Privacy: DuckDB's messages can quote a cell, so only the kind of error is kept. The
         new error is raised outside the handler, so that it does not carry the old one along.
         """
         try:
-            with self._connect() as connection:
+            with self._connect(small) as connection:
                 yield connection
                 return
         except duckdb.Error as error:
             kind = type(error).__name__
             if isinstance(error, duckdb.FatalException | duckdb.InternalException):
-                self._root = None
+                self._roots.pop(small, None)
         failure: Error = InternalError(
             f"the engine failed ({kind}). Its message may quote private data, and is held back",
             'the steward can run "hushroom check" to test the files. Also check disk and memory.',
@@ -60,30 +62,36 @@ class Database:
 
     def close(self) -> None:
         with self._lock:
-            if self._root is not None:
-                self._root.close()
+            while self._roots:
+                self._roots.popitem()[1].close()
             if self._spill is not None:
                 self._spill.cleanup()
-            self._root = self._spill = None
+            self._spill = None
 
-    def _connect(self) -> Connection:
+    def _connect(self, small: bool) -> Connection:
         with self._lock:
-            if self._root is None:
-                self._scratch.mkdir(parents=True, exist_ok=True)
-                self._spill = TemporaryDirectory(dir=self._scratch, ignore_cleanup_errors=True)
-                self._root = duckdb.connect(
-                    config={
-                        "autoinstall_known_extensions": False,
-                        "autoload_known_extensions": False,
-                        "python_enable_replacements": False,
-                        "enable_external_file_cache": False,
-                        "preserve_insertion_order": False,
-                        "temp_directory": self._spill.name,
-                    }
-                )
-                self._root.execute("SET GLOBAL TimeZone = 'UTC'")
-                if self._memory:
-                    self._root.execute(f"SET memory_limit = '{self._memory:d}B'")
-                    self._root.execute(f"SET max_temp_directory_size = '{10 * self._memory:d}B'")
+            if small not in self._roots:
+                self._roots[small] = self._open(small)
             # A cursor has no progress bar, whose pace would show how much data there is.
-            return self._root.cursor()
+            return self._roots[small].cursor()
+
+    def _open(self, small: bool) -> Connection:
+        if self._spill is None:
+            self._scratch.mkdir(parents=True, exist_ok=True)
+            self._spill = TemporaryDirectory(dir=self._scratch, ignore_cleanup_errors=True)
+        root = duckdb.connect(
+            config={
+                "autoinstall_known_extensions": False,
+                "autoload_known_extensions": False,
+                "python_enable_replacements": False,
+                "enable_external_file_cache": False,
+                "preserve_insertion_order": False,
+                "temp_directory": mkdtemp(dir=self._spill.name),
+                **({"threads": 1} if small else {}),
+            }
+        )
+        root.execute("SET GLOBAL TimeZone = 'UTC'")
+        if self._memory:
+            root.execute(f"SET memory_limit = '{self._memory:d}B'")
+            root.execute(f"SET max_temp_directory_size = '{10 * self._memory:d}B'")
+        return root

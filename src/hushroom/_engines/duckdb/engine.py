@@ -128,7 +128,7 @@ class DuckDBEngine:
             return None
         if sum(map(self._size_of, views)) > small.MOST_ROWS:
             return None
-        with self._database.session() as connection:
+        with self._database.session(small=True) as connection:
             statement = bounding.terms(views, values, small.MOST_ROWS + 1)
             columns = list(connection.execute(statement).fetchnumpy().values())
         # A join can give more rows than its tables have. A mask is a NULL.

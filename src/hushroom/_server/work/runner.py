@@ -1,6 +1,5 @@
 """The server's hold on one worker: it hands over a task, and kills the process at a limit."""
 
-import multiprocessing
 import secrets
 import shutil
 import threading
@@ -16,15 +15,10 @@ from hushroom._gate.request import rest_of_step
 from hushroom._server.replies import Reply
 from hushroom._server.settings import MEGABYTE, Limits
 from hushroom._server.work import worker
+from hushroom._server.work.forking import PROCESSES
 from hushroom._server.work.worker import Charged, Task
 
 _POLL_SECONDS = 0.05
-
-# A fork of the server itself would copy its threads' locks. A fork of a bare importer is as quick.
-_PROCESSES = multiprocessing.get_context("spawn")
-if "forkserver" in multiprocessing.get_all_start_methods():
-    _PROCESSES = multiprocessing.get_context("forkserver")  # type: ignore[assignment]
-    _PROCESSES.set_forkserver_preload([worker.__name__, "hushroom._server.serving"])
 
 
 @dataclass(frozen=True)
@@ -40,16 +34,18 @@ def cancelled() -> Error:
 class Runner:
     def __init__(self, root: Path, scratch: Path, limits: Limits) -> None:
         self._limits, self._scratch = limits, scratch / secrets.token_hex(8)
-        self._connection, theirs = _PROCESSES.Pipe()
+        self._connection, theirs = PROCESSES.Pipe()
         arguments = (theirs, root, self._scratch, limits)
-        self._process = _PROCESSES.Process(target=worker.main, args=arguments, daemon=True)
+        self._process = PROCESSES.Process(target=worker.main, args=arguments, daemon=True)
         self._process.start()
         theirs.close()
-        self.used = time.monotonic()
+        self.used, self._laboured = time.monotonic(), False
 
     def is_fit(self) -> bool:
         """Memory that earlier work left behind must not count against the next."""
-        return self._process.is_alive() and 2 * self._memory() < self._limits.memory
+        if self._connection.poll():
+            return False  # An idle worker says nothing, so it has died.
+        return not self._laboured or 2 * self._memory() < self._limits.memory
 
     def run(self, task: Task, cancel: threading.Event) -> Reply | Stopped:
         """After `Stopped`, the process is gone."""
@@ -61,6 +57,7 @@ class Runner:
                 if self._connection.poll(_POLL_SECONDS):
                     if isinstance(message := self._connection.recv(), Reply):
                         self.used = time.monotonic()
+                        self._laboured = self.used - began > _POLL_SECONDS
                         return message
                     charged, charged_at = message, time.monotonic()
                 elif error := self._interruption(began, cancel):

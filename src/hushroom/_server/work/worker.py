@@ -1,5 +1,6 @@
 """A process that does one request's work at a time. It may be killed at any moment."""
 
+import gc
 import multiprocessing
 import os
 import signal
@@ -29,6 +30,7 @@ Work: TypeAlias = Callable[[Visit], Json | File]
 
 # The engine spills to disk at this share of the limit, which leaves the rest to Python.
 _ENGINE_SHARE = 0.6
+_OBJECTS_TO_A_COLLECTION = 20_000
 
 
 @dataclass(frozen=True)
@@ -47,11 +49,20 @@ class Charged:
     epsilon: float
 
 
+def call(
+    operation: Callable[..., Json | File], arguments: tuple[object, ...], named: Json, visit: Visit
+) -> Json | File:
+    return operation(visit, *arguments, **named)
+
+
 def main(connection: Connection, root: Path, scratch: Path, limits: Limits) -> None:
     # Ctrl-C is for the server, which lets work finish. And no library may print a value.
     signal.signal(signal.SIGINT, signal.SIG_IGN)
     for stream in (sys.stdout, sys.stderr):
         os.dup2(os.open(os.devnull, os.O_WRONLY), stream.fileno())
+    # The collector would walk every imported module again and again, and copy its pages.
+    gc.freeze()
+    gc.set_threshold(_OBJECTS_TO_A_COLLECTION)
     threading.Thread(target=_end_with_server, daemon=True).start()
     worker = _Worker(
         connection, root, Database(scratch, int(limits.memory * _ENGINE_SHARE)), limits

@@ -15,10 +15,10 @@ def own_budget(visit: Visit, budget: Budget) -> Budget:
     if visit.user.oversees:
         return budget
     name, dataset = visit.user.name, budget.dataset
-    with visit.context.ledger.reading() as log:
-        allotments = (
-            log.state.datasets[dataset].policy.allotments_of(name) if budget.allotments else []
-        )
+    allotments = []
+    if budget.allotments:
+        with visit.context.ledger.reading() as log:
+            allotments = log.state.datasets[dataset].policy.allotments_of(name)
     grant = visit.user.grant(dataset)
     return replace(
         budget,
