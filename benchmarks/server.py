@@ -25,6 +25,7 @@ import yaml
 import hushroom
 
 CLIENTS, PEOPLE, EPSILON = 50, 10_000, 0.125
+PLAIN = "SELECT COUNT(*) FROM people"
 SLOW = (
     "SELECT COUNT(*) FROM busy a JOIN busy b USING (pid) WHERE md5(CAST(a.n * b.n AS TEXT)) < 'a'"
 )
@@ -112,7 +113,7 @@ async def load(servers, tokens, seconds, event):
     async def keep_asking(client):
         while time.monotonic() < began + seconds + down or event == "kill":
             sent = time.monotonic()
-            outcomes[outcome := await client.ask(small_query())] += 1
+            outcomes[outcome := await client.ask(PLAIN if event == "plain" else small_query())] += 1
             if outcome[0] == 429:
                 return
             if outcome[0] == 200:
@@ -177,6 +178,7 @@ def main():
     for name, arguments in {
         "One worker": (["--workers", "1"],),
         "Two workers": (two,),
+        "Two workers, and only the bare count": (two, 1, "plain"),
         "Two servers with one worker each": (["--workers", "1"], 2),
         "Two workers, killed and restarted, until the budget stops": (two, 1, "kill"),
         "Two workers, beside a slow query": (two, 1, "slow"),

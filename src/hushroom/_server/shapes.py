@@ -99,6 +99,7 @@ class NamedQuery(BaseModel):
     name: str
     sql: str | None
     runs: int
+    epsilon: float
 
 
 class Schema(BaseModel):

@@ -23,7 +23,12 @@ def describe(context: Context, dataset: Dataset, user: User | None = None) -> Js
     shown = [each for each in views if each.lower() not in waiting and grant.queries is None]
     with context.ledger.reading() as log:
         queries = [
-            {"name": name, "sql": log.text(each.entry), "runs": each.runs}
+            {
+                "name": name,
+                "sql": log.text(each.entry),
+                "runs": each.runs,
+                "epsilon": float(each.usage.epsilon),
+            }
             for name, each in standing.period.plan.items()
             if user is None or narrowing.may_run(user, dataset.name, name)
         ]

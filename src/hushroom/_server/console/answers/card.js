@@ -28,7 +28,7 @@ export function answerCard(answer, entry = answer.entry) {
   }
   const cost = answer.charge.epsilon
     ? badge("info", `Charged ${epsilon(answer.charge.epsilon)}`)
-    : badge("good", "Stored answer, free");
+    : badge("good", answer.replayed ? "Stored answer, free" : "Free");
   return card(
     ["Answer", cost],
     content(answer),

@@ -2,7 +2,7 @@
 
 import { api } from "../../lib/api.js";
 import { fill, h } from "../../lib/dom.js";
-import { counted } from "../../lib/format.js";
+import { counted, epsilon } from "../../lib/format.js";
 import { confirm } from "../../ui/dialog.js";
 import { tick, ticked } from "../../ui/forms.js";
 import { button, card, empty, row, small } from "../../ui/parts.js";
@@ -21,11 +21,16 @@ export function namedQueries(schema, { me }, present) {
       )
     );
   }
-  const mayRenew = schema.only_queries || me.role === "steward";
+  const fromPlan = schema.only_queries || me.role === "steward";
 
-  function one({ name, sql, runs }) {
+  function one({ name, sql, runs, epsilon: each }) {
+    const cost = () =>
+      fromPlan
+        ? `uses a reserved run of ${epsilon(each)}, of which the plan has ${runs}`
+        : `is charged ${epsilon(each)}, like any other query`;
     const left = h("span.small");
-    const count = (latest) => fill(left, `${counted((runs = latest), "run")} reserved`);
+    const count = (latest) =>
+      fill(left, fromPlan ? `${counted((runs = latest), "run")} reserved` : epsilon(each));
     const ran = (answer) => {
       count(
         answer.budget_detail.planned_runs[name] ??
@@ -33,7 +38,7 @@ export function namedQueries(schema, { me }, present) {
       );
       present(answer);
     };
-    const run = button("Run", () => ask(schema.dataset, name, runs, mayRenew, ran), ".slim", {
+    const run = button("Run", () => ask(schema.dataset, name, cost(), ran), ".slim", {
       "aria-label": `Run ${name}`,
     });
     return h(
@@ -47,23 +52,19 @@ export function namedQueries(schema, { me }, present) {
     "Named queries",
     small(
       schema.only_queries ? "Your grant allows only these. " : "",
-      "Their cost is already reserved in the steward’s plan.",
+      fromPlan
+        ? "Their cost is already reserved in the steward’s plan."
+        : "They come from the steward’s plan, and are charged like any other query.",
     ),
     h("div.stack.divided", schema.queries.map(one)),
   );
 }
 
-function ask(dataset, name, runs, mayRenew, done) {
+function ask(dataset, name, cost, done) {
   const fresh = tick("Compute a fresh answer, even if one is stored");
   confirm({
     title: `Run ${name}?`,
-    body: [
-      h(
-        "p",
-        `A stored answer is free. Otherwise this uses a reserved run, of which the plan has ${runs}.`,
-      ),
-      mayRenew && fresh,
-    ],
+    body: [h("p", `A stored answer is free. Otherwise this ${cost}.`), fresh],
     label: "Run",
     act: (watch) =>
       api("POST /v1/run", { body: { dataset, name, fresh: ticked(fresh).length > 0 }, watch }),

@@ -12,6 +12,7 @@ import { lifeField, showToken } from "./tokens.js";
 import { allUsers } from "./users.js";
 
 const INDEPENDENT = ["officer", "party"];
+const OUTGROWN = " Tokens that a steward without this grant had seen are revoked.";
 const pathOf = (user) => `/v1/users/${encodeURIComponent(user.name)}`;
 
 export async function userPage(context) {
@@ -35,13 +36,13 @@ export async function userPage(context) {
     h(
       "div.row.apart",
       row(h("h2", user.name), badge("info", capital(user.role))),
-      button("Remove user", remove, ".slim.danger"),
+      !independent && button("Remove user", remove, ".slim.danger"),
     ),
     independent &&
       notice(
         "info",
         null,
-        "Officers and parties get grants and tokens only on the server’s machine. Here, they can only be taken away.",
+        "Officers and parties are managed on the server’s machine. Here, their tokens can only be revoked.",
       ),
     grantsCard(user, context, independent),
     tokensCard(user, context, independent),
@@ -85,7 +86,7 @@ function grantsCard(user, { granted, refresh }, independent) {
       ],
       label: "Save grant",
       act: () => api(`POST ${pathOf(user)}/grant`, { body: editor.wanted() }),
-      done: () => refresh("The grant is saved."),
+      done: ({ revoked }) => refresh(`The grant is saved.${revoked.length ? OUTGROWN : ""}`),
     });
   }
   const take = ({ kind, name }) =>
@@ -103,6 +104,7 @@ function grantsCard(user, { granted, refresh }, independent) {
     [
       "",
       (each) =>
+        !independent &&
         button("Take away", () => take(each), ".slim", { "aria-label": `Take away ${each.name}` }),
       ".number",
     ],
