@@ -5,7 +5,7 @@ import pytest
 import hushroom
 from hushroom._workspace.rooms import registry
 from hushroom._workspace.rooms.room import Room
-from tests.room.support import ask, edit, open_room, until
+from tests.room.support import approved, ask, edit, email, open_room, until
 
 pytestmark = pytest.mark.slow
 
@@ -91,3 +91,26 @@ def test_what_a_killed_upload_leaves_is_cleared(tmp_path):
     (folder / "copy.parquet").write_text("raw identifiers")
     registry.clear_leftovers(room._context)
     assert not (folder / "copy.parquet").exists() and until(room, "2026-12-01").rows
+
+
+def test_each_upload_shows_for_itself_how_it_writes_numbers_and_dates(tmp_path):
+    room = open_room(tmp_path, approve=False)
+
+    def total(separator, mark, day, extra):
+        rows = [("email", "amount", "day")]
+        rows += [(email(n), f"{n % 9 + 1}{mark}{extra}", day) for n in range(900)]
+        (file := tmp_path / "given.csv").write_text("\n".join(map(separator.join, rows)))
+        status = room.upload(party="retailer", file=file)["status"]
+        sql = "SELECT SUM(amount) FROM purchases WHERE day = DATE '2026-06-21'"
+        return status, float(ask(approved(room), sql).rows[0][0])
+
+    assert total(";", ",", "21.06.2026", "5") == ("unapproved", 4950)
+    assert total(",", ".", "06/21/2026", "250") == ("open", 4725)
+    assert total(";", ",", "2026-06-21", "75") == ("open", 5175)
+
+
+def test_the_operators_withdrawal_is_not_laid_at_the_partys_door(tmp_path):
+    room = open_room(tmp_path)
+    until(room, "2026-12-01")
+    hushroom.open(tmp_path).users.add("brand", role="party", rooms="campaign")
+    assert room.withdraw(party="brand")["ended"] == "the operator withdrew brand"

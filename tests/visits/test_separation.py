@@ -12,7 +12,7 @@ from hushroom._workspace.terms import Wishes
 from hushroom._workspace.visits import asking, members, oversight, records
 from hushroom._workspace.visits.discretion import SHOWN
 from tests.room.support import edit
-from tests.support import COUNT, write_people
+from tests.support import COUNT, admitted, write_people
 from tests.visits.support import ask, visit
 
 SECRET = f"{COUNT} WHERE region = 'plans'"
@@ -137,6 +137,26 @@ def test_datasets_that_share_a_budget_keep_their_answers_and_names_apart(tmp_pat
     ):
         with pytest.raises(hushroom.Error, match="Nothing was charged"):
             attempt()
+
+
+def test_an_analyst_is_told_when_the_budget_is_exhausted(workspace):
+    analyst = visit(workspace, "new", datasets="shop")
+    assert oversight.budget(analyst, None)["warnings"] == []
+    admitted(workspace, 0.5)
+    assert "exhausted" in oversight.budget(analyst, None)["warnings"][-1]
+
+
+def test_the_officer_can_approve_only_what_was_shown(workspace):
+    def loosen(floor):
+        edit(
+            workspace._context.root,
+            lambda c: c["datasets"]["shop"]["policy"].update(stop_below=floor),
+        )
+        return workspace.policy("shop").show()["change"]
+
+    workspace.budget("shop")
+    command = ["-C", str(workspace._context.root), "policy", "approve", "shop", "--as", "dpo"]
+    assert [run([*command, "--change", each]) for each in (loosen(0.4), loosen(0.3))] == [3, 0]
 
 
 def test_pages_give_every_entry_once(workspace, monkeypatch):

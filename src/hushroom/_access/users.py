@@ -66,9 +66,10 @@ class User(_Frozen):
         return all(map(self.grant, other.datasets)) and all(map(self.in_room, other.rooms))
 
     def refusal(self, what: str) -> Refused:
-        return Refused(
-            f"{self.name} has no grant for {what}", "ask the steward for one.", code="not_granted"
-        )
+        hint = "ask the steward for one."
+        if self.role == "steward":
+            hint = f'run "hushroom user grant {self.name}" on the server\'s machine.'
+        return Refused(f"{self.name} has no grant for {what}", hint, code="not_granted")
 
 
 def _named(values: Mapping[str, _Value], name: str) -> _Value | None:

@@ -9,7 +9,7 @@ import typer
 from hushroom._cli import files, options, remote
 from hushroom._cli.options import Format
 from hushroom._cli.terminal import confirm, say, show_table
-from hushroom._errors import InputError
+from hushroom._errors import InputError, Refused
 
 app = options.group("Show, publish and approve the policy.")
 
@@ -66,6 +66,9 @@ def approve(
     by: Annotated[
         str | None, typer.Option("--as", metavar="NAME", help="The privacy officer.")
     ] = None,
+    change: Annotated[
+        str | None, typer.Option(metavar="HASH", help="Only if it is what policy show gave.")
+    ] = None,
     format_: options.FormatOption = Format.TABLE,
 ) -> None:
     """As the privacy officer, approve all that waits."""
@@ -73,7 +76,11 @@ def approve(
         raise InputError("nobody is named as the officer", "give --as NAME.", code="bad_usage")
     workspace = options.workspace(context)
     record = workspace.policy(dataset)
-    shown = record.show()["waiting"]
+    described = record.show()
+    if change not in (None, described["change"]):
+        hint = "look at it again before approving."
+        raise Refused("what waits has changed since it was shown", hint, code="stale_approval")
+    shown = described["waiting"]
     waiting = _listed(shown)
     if waiting:
         confirm(f"{waiting}\nApprove this?")
@@ -116,3 +123,4 @@ def _say_waiting(described: dict[str, Any]) -> None:
             f"approve:\n{_listed(described['waiting'])}",
             "yellow",
         )
+        say(f'"hushroom policy approve --change {described["change"]}" approves only this.', "dim")

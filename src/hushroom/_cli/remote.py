@@ -125,6 +125,8 @@ def _read_token(file: str) -> str:
     except OSError as error:
         message = without_tokens(f"cannot read the token's file, {file}: {error.strerror}")
         raise InputError(message, "name a file that holds only the token.") from None
+    if not raw.strip():
+        raise InputError("the token's file is empty", "save the token in it.")
     # Windows PowerShell redirects output as UTF-16.
     return raw.decode("utf-16" if raw.startswith(b"\xff\xfe") else "utf-8-sig", errors="replace")
 

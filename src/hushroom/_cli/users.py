@@ -135,7 +135,9 @@ def revoke(
     format_: options.FormatOption = Format.TABLE,
 ) -> None:
     """Revoke a user's tokens."""
-    _show(options.workspace(context).users.revoke(name, id_, by=by), format_)
+    user = options.workspace(context).users.revoke(name, id_, by=by)
+    if not files.printed(format_, user, [_row(user)]):
+        say(f"Revoked. {user['name']} has these left: {_row(user)['tokens'] or 'none'}.")
 
 
 @app.command()
@@ -192,6 +194,10 @@ def _show(user: dict[str, Any], format_: Format) -> None:
     grants = row["grants"] or 'nothing. Give them something with "hushroom user grant"'
     say(f"{user['name']} ({user['role']}) is granted {grants}.", aside=bool(secret))
     say(f"Tokens: {row['tokens'] or 'none'}.", aside=bool(secret))
+    for grant in user["datasets"].values():
+        rows = {table: each["rows"] for table, each in (grant["tables"] or {}).items()}
+        if any(rows.values()) and (whole := [table for table in rows if not rows[table]]):
+            say(f"warning: They get every row of {', '.join(whole)}.", "yellow", aside=True)
     if user.get("revoked"):
         why = "since a steward who lacks this grant has seen them"
         say(f"warning: Revoked {', '.join(user['revoked'])}, {why}.", "yellow", aside=True)

@@ -59,6 +59,20 @@ def detect(
     }
 
 
+def continued(before: Detected, now: Detected) -> Detected:
+    """A column of a later file, which keeps its earlier type where that holds its values."""
+    old, new = before.reading.type, now.reading.type
+    empty = new == TEXT and not now.telling
+    seen = now.nearly or new
+    holds = (
+        seen == old
+        or (seen == INTEGER and old.numeric)
+        or (seen, old.kind) in ((DATE, "timestamp"), (NUMBER, "decimal"))
+        or (old == TEXT and before.nearly is None)
+    )
+    return Detected(replace(now.reading, type=old)) if holds or empty else now
+
+
 def _is_telling(reading: Reading, counts: _Counts) -> bool:
     if reading.type.numeric:
         with_point = reading.mark == "." and reading.type != INTEGER

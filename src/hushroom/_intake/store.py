@@ -15,7 +15,7 @@ from hushroom._engines.recent import Recent
 from hushroom._errors import InputError
 from hushroom._intake import parquet
 from hushroom._intake.conversion import MISSING_IN_TEXT, Reading
-from hushroom._intake.detection import Detected, Unknown
+from hushroom._intake.detection import Detected, Unknown, continued
 from hushroom._intake.files import find_files, require_files, stamp
 from hushroom._intake.folder import COPY, Folder
 from hushroom._intake.layouts import Layout, column_names, read_layouts, seen_in
@@ -56,12 +56,22 @@ class Exclusion:
 
 
 class TableStore:
-    """With `excludes`, some people must be kept out of the copy."""
+    """With `excludes`, some people must be kept out of the copy.
+
+    With `anew`, each new file shows for itself how it writes numbers and dates. That is for a
+    room, whose parties see and approve any change of a type.
+    """
 
     def __init__(
-        self, dataset: Dataset, table: str, intake: Intake, excludes: bool = False
+        self,
+        dataset: Dataset,
+        table: str,
+        intake: Intake,
+        excludes: bool = False,
+        anew: bool = False,
     ) -> None:
         self._excludes = excludes and not dataset.settings.tables[table].public
+        self._anew = anew
         self._dataset, self._table, self._intake = dataset, table, intake
         self._settings = settings = dataset.settings.tables[table]
         name = fingerprint(dataset.name, table, settings.path)[:24]
@@ -152,7 +162,7 @@ class TableStore:
         return self._copy_name(find_files(self._dataset, self._table), self.readings(schema))
 
     def unpin_layout(self) -> None:
-        """Let the next file have any format and header. The columns keep their types."""
+        """Let the next file have any format and header."""
         if pins := self._folder.read("types.json"):
             self._folder.write("types.json", pins | {"seen": [None, None]})
 
@@ -179,6 +189,13 @@ class TableStore:
             with self._intake.database.session() as connection:
                 stored = parquet.stored_types(connection, layouts)
             new = {name: Detected(Reading(stored[name.lower()])) for name in names}
+        elif self._anew:
+            found = self._load(files, layouts, {n: self._unknown(n) for n in names}, None, None)
+            new = {
+                n: continued(self._pinned(n), each) if n.lower() in types else each
+                for n, each in found.items()
+            }
+            types = {name: each for name, each in types.items() if name not in map(str.lower, new)}
         elif any(name.lower() not in types for name in names):
             columns = {
                 n: self._effective(n) if n.lower() in types else self._unknown(n) for n in names
@@ -188,8 +205,8 @@ class TableStore:
                 (self._folder.path / COPY).unlink()
         for name, each in new.items():
             reading, nearly = each.reading, each.nearly and str(each.nearly)
-            found = {"type": str(reading.type), "mark": reading.mark, "order": reading.order}
-            types.setdefault(name.lower(), found | {"nearly": nearly})
+            pin = {"type": str(reading.type), "mark": reading.mark, "order": reading.order}
+            types.setdefault(name.lower(), pin | {"nearly": nearly})
         self._pins = {"seen": seen, "types": types, "layout": asdict(seen_in(layouts))}
         self._folder.write("types.json", self._pins)
 

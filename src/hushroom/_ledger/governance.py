@@ -171,7 +171,7 @@ def approve(log: Log, declared: Declared, who: str) -> Standing:
             "nothing waits for approval", '"hushroom policy show" gives the policy in force.'
         )
     if officer not in (None, who):
-        hint = f"have {officer} run it, with --as {officer}."
+        hint = f"the policy names {officer}, who must do it."
         raise Refused("only the privacy officer can approve this", hint, code="not_officer")
     if proposed is not None:
         _log_acceptance(log, standing, proposed, who, None, waiting=False)

@@ -55,7 +55,8 @@ class Loader:
         self, naming: Numbering | Tokens, target: Path, forgotten: Forgotten, erased: Erased = ()
     ) -> Loaded:
         """`forgotten` has the digests of people's identifiers."""
-        store, match = TableStore(self._source, self._table, self._intake), self._settings.match
+        store = TableStore(self._source, self._table, self._intake, anew=True)
+        match = self._settings.match
         if self._source.given:
             store.unpin_layout()
         schema = build_schema(self._source, {self._table: store.columns(steward=True)})[self._table]
@@ -100,6 +101,8 @@ class Loader:
                 f"SELECT count(*), sum(hash(row(*COLUMNS(*)))), "
                 f"{f'count(DISTINCT {PERSON})' if match else 1} FROM {stored}"
             ).fetchall()
+        if self._source.given:
+            self._notes.append(f"It has {count:,} rows{f', of {people:,} people' * bool(match)}.")
         return Loaded(named, f"{count} {mixed} {named}", self._notes, count == people)
 
     def _check(self, columns: Sequence[ColumnSchema], readings: dict[str, Reading]) -> None:

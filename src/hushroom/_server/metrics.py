@@ -34,7 +34,7 @@ class Metrics:
         for state, count in jobs.items():
             gauge.labels(state).set(count)
         for figure in ("epsilon", "spent", "remaining"):
-            name, about = f"hushroom_budget_{figure}", f"The budget's {figure}, in this period."
+            name, about = f"hushroom_budget_{figure}", f"This period's budget: {figure}."
             gauge = Gauge(name, about, ["dataset"], registry=now)
             for dataset, budget in budgets.items():
                 gauge.labels(dataset).set(budget[figure])

@@ -74,7 +74,7 @@ class GuardedRoute(APIRoute):
                 if identity.user.role not in roles:
                     raise Refused(
                         f"the role {identity.user.role} may not do this",
-                        f"it is for {' or '.join(roles)}.",
+                        f"it is for these roles: {', '.join(roles)}.",
                         code="not_permitted",
                     )
             limits = services.settings.limits

@@ -9,6 +9,7 @@ from hushroom._errors import Refused
 from hushroom._gate.request import Request
 from hushroom._ledger import governance
 from hushroom._ledger.log import Log
+from hushroom._ledger.signing import digest
 from hushroom._ledger.standing import Standing
 from hushroom._workspace.context import Context, who
 from hushroom._workspace.guard import guarded
@@ -86,6 +87,7 @@ def _described(standing: Standing) -> dict[str, Any]:
         "dataset": standing.dataset,
         "policy": with_numbers(standing.policy.model_dump()),
         "waiting": waiting,
+        "change": digest(waiting)[:16] if waiting else None,
         "accepted": risk(account.accepted.epsilon) if account.accepted else None,
         "to_accept": risk(lifetime) if standing.needs_acceptance(lifetime) else None,
     }

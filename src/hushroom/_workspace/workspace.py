@@ -57,6 +57,10 @@ class Workspace:
     """
 
     def __init__(self, path: str | os.PathLike[str]) -> None:
+        if str(path).startswith(("http://", "https://")):
+            raise InputError(
+                "this is an address, not a folder", "use hushroom.connect, or --server."
+            )
         root = Path(path).expanduser().resolve()
         with guarded():
             self._context = Context(root.parent if root.name == FILE_NAME else root)

@@ -166,7 +166,8 @@ def _fault(tables: Tables, table: str, condition: str) -> Error | None:
         count = Source(rows.text.replace("*", "COUNT(*)", 1))
         query = compile_query(count, tables.schema, dataset.settings.unit, tables.engine.select)
     except Error as error:
-        return InputError(re.sub(r" \(line \d+, column \d+\)$", "", error.message), error.hint)
+        hint = error.hint + " Text goes in single quotes." * ("no column" in error.message)
+        return InputError(re.sub(r" \(line \d+, column \d+\)$", "", error.message), hint)
     if len(query.releases) != (not isinstance(tables.schema[table].ownership, Public)):
         return InputError("it depends on other people's rows", "compare with fixed values.")
     return None

@@ -79,6 +79,9 @@ def hand_over(sitting: Sitting, index: int, replayed: bool) -> RoomAnswer:
         raise Refused(f"the answer of entry {index} was rejected in review", hint, code="rejected")
     if waiting := [each for each in state.reviews.get(index, ()) if each != desk.party]:
         sitting.text = None
+        if state.ended:
+            message = f"the room ended before entry {index} was reviewed"
+            raise Refused(message, "it is never released.", code="room_ended")
         raise Refused(
             f"the answer is held as entry {index}, for review by {' and '.join(waiting)}",
             f'they run "hushroom room review {state.name} {index} --as PARTY". Then '

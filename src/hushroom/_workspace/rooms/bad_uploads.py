@@ -43,6 +43,8 @@ def blaming_the_file(file: Path) -> Iterator[None]:
         if error.code in _OF_WORKSPACE or error.code.startswith("ledger_"):
             raise
         message, hint = (each.replace(str(file), file.name) for each in (error.message, error.hint))
+        if " has no column " in message:
+            hint += " Rename that column in the file's header."
         raise InputError(message, hint, code=CODE) from None
     except InternalError as error:
         if error.code != "engine_failed":

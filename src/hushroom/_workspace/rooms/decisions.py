@@ -19,7 +19,7 @@ from hushroom._workspace.rooms.agreement import settle
 from hushroom._workspace.rooms.awaiting import require_uploads, upload_command
 from hushroom._workspace.rooms.compiling import Compiler
 from hushroom._workspace.rooms.registry import delete_all_traces, relies_on
-from hushroom._workspace.rooms.remote import require_own_decision
+from hushroom._workspace.rooms.remote import is_stood_in_for, require_own_decision
 from hushroom._workspace.rooms.sitting import Sitting
 
 _MAX_PROPOSALS = 100
@@ -167,12 +167,13 @@ def lift(sitting: Sitting, suspended: str | None) -> None:
 
 def withdraw(sitting: Sitting) -> None:
     """It needs no file and no other party, so nothing can hold it up."""
-    desk = sitting.desk
+    desk, for_them = sitting.desk, is_stood_in_for(sitting)
+    reason = f"the operator withdrew {desk.party}" if for_them else f"{desk.party} withdrew"
     with desk.open() as (log, state):
         if not state.ended:
             tables = sorted(n for n, each in state.uploads.items() if each.party == desk.party)
-            ends = f"{desk.party} withdrew" if relies_on(state, [desk.party]) else None
-            desk.append(log, "withdrawal", tables=tables, ends=ends)
+            ends = reason if relies_on(state, [desk.party]) else None
+            desk.append(log, "withdrawal", tables=tables, ends=ends, by_operator=for_them)
     delete_all_traces(sitting.context, sitting.vault, state)
 
 

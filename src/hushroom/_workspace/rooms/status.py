@@ -67,7 +67,9 @@ def describe(sitting: Sitting) -> Json:
         "awaited": awaited,
         "proposals": proposals,
         "reviews": [
-            {"entry": entry, "waiting": waiting} for entry, waiting in state.reviews.items()
+            {"entry": entry, "waiting": waiting}
+            for entry, waiting in state.reviews.items()
+            if not state.ended
         ],
         "previews_left": max(0, policy.max_previews - state.previews),
         "cells": state.cells,

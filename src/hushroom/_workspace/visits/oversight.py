@@ -1,9 +1,11 @@
 """Budgets, policies, plans, risk, certificates and reports."""
 
 import tempfile
+from dataclasses import replace
 from pathlib import Path
 
 from hushroom._errors import InputError
+from hushroom._ledger.charging import alerts
 from hushroom._ledger.signing import Json
 from hushroom._reports import certificate_page
 from hushroom._workspace import auditing, certifying, planning, reporting, stewarding
@@ -21,7 +23,12 @@ def budget(visit: Visit, dataset: str | None) -> Json:
     found = visit.dataset(dataset)
     if visit.user.oversees:
         return reviewed_budget(visit.context, found.name).to_dict()
-    return forms.own_budget(visit, budget_of(visit.context.standing(found))).to_dict()
+    standing = visit.context.standing(found)
+    warnings = [*alerts(standing).values()]
+    warnings += ["No query can be charged until the steward opens this period."] * bool(
+        standing.closed()
+    )
+    return replace(forms.own_budget(visit, budget_of(standing)), warnings=warnings).to_dict()
 
 
 def balances(visit: Visit) -> Json:

@@ -47,13 +47,17 @@ export function estimateCard(found, me, { task, spend, done, afresh }) {
         "bad",
         "This cannot be afforded",
         refusal,
-        "Choose a smaller ε, or ask the steward about the budget.",
+        refusal?.includes("stops below")
+          ? "No smaller ε would help. Stored answers are still free."
+          : "Choose a smaller ε, or ask the steward about the budget.",
       ),
     warnings,
     found.parts.length > 0 && errorTable(found),
     found.threshold > 1 &&
       small(
         `${groups} is withheld unless its noisy count of people reaches ${number(found.threshold)}.`,
+        found.groups === null &&
+          " That is the least it can be: it rises with the number of groups that a person is in.",
       ),
     disclosure("How this was worked out", bullets(others)),
     allowed &&

@@ -5,7 +5,7 @@ import { DECIDERS } from "../../app/roles.js";
 import { api, roomPath } from "../../lib/api.js";
 import { h } from "../../lib/dom.js";
 import { number, setting } from "../../lib/format.js";
-import { confirm } from "../../ui/dialog.js";
+import { confirm, inform } from "../../ui/dialog.js";
 import { field, input } from "../../ui/forms.js";
 import {
   badge,
@@ -34,6 +34,8 @@ export function approvalsPage(context) {
   ];
 }
 
+const STALE = "What waits has changed since it was shown. Look at it again.";
+
 const inWords = (risk) =>
   `a lifetime ε of ${number(risk.lifetime_epsilon)}, with a posterior bound of ${number(risk.posterior, 3)}`;
 
@@ -51,8 +53,14 @@ function datasetCard(record, context) {
         ),
       ],
       label: "Approve",
-      act: () => api("POST /v1/policy/approve", { body: { dataset, shown: waiting } }),
-      done: () => context.refresh(`The changes to ${dataset} are approved.`),
+      act: () =>
+        api("POST /v1/policy/approve", { body: { dataset, shown: waiting } }).catch((error) => {
+          if (error.code !== "stale_approval") throw error;
+        }),
+      done: (approved) =>
+        approved
+          ? context.refresh(`The changes to ${dataset} are approved.`)
+          : inform("Nothing was approved", h("p", STALE)).then(() => context.refresh()),
     });
   return card(
     [

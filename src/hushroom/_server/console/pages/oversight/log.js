@@ -145,6 +145,8 @@ function gist(entry) {
       return entry.passes ? "Passes" : "Does not pass";
     case "room measurement":
       return `Risk at most ${number(entry.risk)}`;
+    case "room figures":
+      return `${number(entry.cells)} added to the history`;
     case "room vote":
       return `${entry.name}: ${entry.vote}`;
     case "room agreement":
@@ -185,7 +187,7 @@ const COLUMNS = [
   ],
   ["Kind", (entry) => badge(TONES[wordOf(entry)] ?? "neutral", capital(wordOf(entry)))],
   ["When", (entry) => moment(entry.time), ".whole"],
-  ["Who", (entry) => entry.who ?? "–"],
+  ["Who", ({ who, user }) => (user && user !== who ? `${who} (${user})` : (who ?? "–"))],
   ["About", (entry) => entry.dataset ?? entry.room ?? "–"],
   [
     "Detail",

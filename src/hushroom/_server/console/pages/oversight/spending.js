@@ -26,7 +26,7 @@ export function spendingCard(budget, policy, me) {
       onchange: ({ target }) => show(target.value),
     });
   show(0);
-  return card(["Burn-down", picker], body);
+  return card([policy ? "Burn-down" : "Your charges", picker], body);
 }
 
 function everyView(budget, policy) {

@@ -66,11 +66,13 @@ export async function resultsPage(context) {
   ];
 }
 
-function outcome({ event, stopped, cells, withheld }) {
+function outcome({ event, stopped, tables, withheld }) {
   if (event === "sizes") return badge("neutral", "Preview");
   if (stopped) return badge("bad", "Stopped as differencing");
-  if (!withheld.length) return badge("good", "Released");
-  return cells ? badge("good", "Released in part") : badge("warn", "Withheld");
+  if (withheld.length && !tables.length) return badge("warn", "Withheld");
+  // The floor is named for every grouped result, since whether it withheld anything is private.
+  const partly = withheld.some((rule) => rule !== "floor");
+  return badge("good", partly ? "Released in part" : "Released");
 }
 
 function review(entry, { room, refresh }) {
