@@ -114,3 +114,9 @@ def test_the_operators_withdrawal_is_not_laid_at_the_partys_door(tmp_path):
     until(room, "2026-12-01")
     hushroom.open(tmp_path).users.add("brand", role="party", rooms="campaign")
     assert room.withdraw(party="brand")["ended"] == "the operator withdrew brand"
+
+
+def test_a_held_figure_cannot_decide_what_the_log_shows(tmp_path):
+    room = open_room(tmp_path, policy={"output_review": True})
+    with pytest.raises(hushroom.Refused, match="cannot depend on another"):
+        ask(room, "SELECT SUM(amount) FROM purchases WHERE (SELECT SUM(amount) FROM purchases) > 9")

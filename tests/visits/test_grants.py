@@ -88,6 +88,16 @@ def test_the_listed_groups_show_no_hidden_row_of_a_public_table(supplier, join, 
     assert {row[0] for row in ask(supplier, sql, practice=practice)["rows"]} <= {"cup", "hat", None}
 
 
+def test_practice_rows_borrow_only_values_that_are_granted(workspace):
+    sql = "SELECT item, COUNT(*) FROM survey GROUP BY 1"
+    grants = {"open": {"tables": "survey,items"}, "shut": {"tables": "survey"}}
+    grants["part"] = {"tables": "survey", "rows": "items: aisle = 2"}
+    users = {name: visit(workspace, name, datasets="shop", **each) for name, each in grants.items()}
+    assert [
+        name for name, user in users.items() if "pen" in str(ask(user, sql, practice=True)["rows"])
+    ] == ["open"]
+
+
 def test_hints_and_the_schema_name_only_what_is_granted(supplier):
     for sql, hidden in (
         ("SELECT COUNT(*) FROM surveys", "survey?"),

@@ -24,12 +24,13 @@ def practise(
     database: Database,
     schema: Schema,
     public_rows: Callable[[str], str],
+    lends: Callable[[str, str], bool],
     releases: Sequence[Release],
     terms: Terms,
 ) -> list[Released]:
     """Privacy: this builds its own engine, which asks `public_rows` for public tables only."""
     Checker(schema).releases(releases)
-    inventor = Inventor(schema, people_in_practice(terms.min_cohort), public_rows)
+    inventor = Inventor(schema, people_in_practice(terms.min_cohort), public_rows, lends)
     engine = DuckDBEngine(database, schema, lambda table, _: inventor.rows(table))
     results: list[Released] = []
     noisy: dict[str, list[Row]] = {}

@@ -177,10 +177,14 @@ class Storage:
         It is one write of one sector, in place, since replacing a file costs as much as a commit.
         A reader can see it torn only while another process, which has checked it, writes it.
         """
+        content = canonical(checkpoint).encode().ljust(_SECTOR)
         with suppress(OSError):
+            if not os.access(self._witness, os.W_OK):
+                # A copy that was restored read-only would stay out of date for good.
+                self._witness.unlink(missing_ok=True)
             descriptor = os.open(self._witness, os.O_WRONLY | os.O_CREAT, 0o666)
             with os.fdopen(descriptor, "wb", buffering=0) as file:
-                file.write(canonical(checkpoint).encode().ljust(_SECTOR))
+                file.write(content)
                 file.truncate()
 
     @contextmanager

@@ -82,6 +82,13 @@ def views_of(dataset: Dataset, grant: Grant | None) -> Views | None:
     return views
 
 
+def is_whole(grant: Grant | None, table: str, column: str) -> bool:
+    """Whether every value of the column is granted."""
+    if (part := (grant or Grant()).slice_of(table)) is None or part.rows is not None:
+        return False
+    return part.columns is None or column.lower() in map(str.lower, part.columns)
+
+
 def notes_on_rows(grant: Grant | None, tables: Collection[str]) -> list[str]:
     return [
         f"Your grant leaves only the rows of {table} where {part.rows}."

@@ -1,10 +1,12 @@
 """Answers a query from made-up rows, so that an analyst can get it right before paying."""
 
 from dataclasses import replace
+from functools import partial
 
 from hushroom._gate.practice import people_in_practice, practise
 from hushroom._gate.request import Request
 from hushroom._results.report import PRACTICE
+from hushroom._workspace import narrowing
 from hushroom._workspace.answer import Answer, Charge
 from hushroom._workspace.budget import budget_of
 from hushroom._workspace.context import Context
@@ -22,8 +24,9 @@ def ask_in_practice(context: Context, request: Request, wishes: Wishes) -> Answe
         compiled = Compiled.of(source, tables, request.grant)
         query = compiled.query
         terms = replace(wishes, within=None).terms(tables.standing, query, request.who)
+        lends = partial(narrowing.is_whole, request.grant)
         released = practise(
-            context.database, tables.approved(), tables.public_rows, query.releases, terms
+            context.database, tables.approved(), tables.public_rows, lends, query.releases, terms
         )
         content = compiled.content(released, terms)
         with context.ledger.transaction() as log:

@@ -13,9 +13,19 @@ _USUAL_RANGES: dict[str, tuple[Value, Value]] = {"integer": (18, 80), "number": 
 
 
 class Inventor:
-    """`public_rows` gives a query for a public table. Nothing here can reach a private one."""
+    """`public_rows` gives a query for a public table. Nothing here can reach a private one.
 
-    def __init__(self, schema: Schema, people: int, public_rows: Callable[[str], str]) -> None:
+    `lends` says whether the values of a public (table, column) may show in made-up rows.
+    """
+
+    def __init__(
+        self,
+        schema: Schema,
+        people: int,
+        public_rows: Callable[[str], str],
+        lends: Callable[[str, str], bool],
+    ) -> None:
+        self._lends = lends
         self._schema, self._people, self._public_rows = schema, people, public_rows
 
     def rows(self, name: str) -> str:
@@ -57,7 +67,8 @@ class Inventor:
             return f"[{', '.join(quoting.constant(v, column.type) for v in column.values[:200])}]"
         for table in self._schema.values():
             twin = table.column(column.name)
-            if isinstance(table.ownership, Public) and twin and not column.range:
+            public = isinstance(table.ownership, Public)
+            if public and twin and not column.range and self._lends(table.name, twin.name):
                 values = (
                     f"SELECT DISTINCT {quoting.name(twin.name)} AS v FROM ({self.rows(table.name)})"
                 )

@@ -92,9 +92,7 @@ class ExactGate:
         content = finish(passed)
         risk = self._risk(history)
         with desk.open() as (log, state):
-            index = self._record(log, state, passed, content, len(guard.admitted), risk)
-        history.keep_spans()
-        return index
+            return self._record(log, state, passed, content, len(guard.admitted), risk)
 
     def _commit(self, history: History, cells: Sequence[Cell], guard: Guard) -> None:
         """Privacy: the party's own SQL runs on these figures next. It can fail, or be stopped,
@@ -106,6 +104,7 @@ class ExactGate:
             desk.append(log, "figures", block=block, cells=len(cells), risk=risk, tables=tables)
             if risk > desk.limits.max_risk and state.restricted is None:
                 desk.append(log, "restriction", reason="risk")
+        history.keep_spans()
 
     def _risk(self, history: History) -> float:
         return coarse(max(map(history.score, MEASURES)), self._desk.limits.max_risk)

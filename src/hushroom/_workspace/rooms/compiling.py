@@ -13,6 +13,7 @@ from hushroom._intake.files import parquet_rows
 from hushroom._plan.fingerprint import fingerprint
 from hushroom._plan.query import Query
 from hushroom._plan.schema import ColumnSchema, PersonColumn, Public, TableSchema
+from hushroom._plan.walk import releases_in
 from hushroom._room import parameters, sums
 from hushroom._room.flow import Flow
 from hushroom._room.loading import PERSON
@@ -85,6 +86,14 @@ class Compiler:
             raise Refused(
                 "ad hoc SQL may add up only one table's columns, and their sums and products",
                 "move constants and rounding outside the aggregate, or propose it as it is.",
+                code="not_private",
+            )
+        reviewed = wanted.approved == "ad hoc" and sitting.spec.settings.policy.output_review
+        if reviewed and any(releases_in(each.input) for each in query.releases):
+            # The log shows what was withheld, which would spell out a figure before its review.
+            raise Refused(
+                "where answers are reviewed, one figure of ad hoc SQL cannot depend on another",
+                "ask for each apart, or propose it as it is.",
                 code="not_private",
             )
         for release in query.releases:
