@@ -88,7 +88,7 @@ def test_a_count_needs_no_statement_but_its_read_once_its_shape_is_known(tmp_pat
     sql = "SELECT shop, COUNT(*) FROM t WHERE n >= {} GROUP BY shop"
     assert exact(workspace, sql.format(0)) == [("a", 20), ("b", 20)]
     sessions, real = [], Database.session
-    monkeypatch.setattr(Database, "session", lambda self: sessions.append(1) or real(self))
+    monkeypatch.setattr(Database, "session", lambda *a, **k: sessions.append(1) or real(*a, **k))
     assert exact(workspace, sql.format(11)) == [("a", 14), ("b", 15)]
     assert len(sessions) == 1
 
@@ -118,7 +118,7 @@ def test_any_other_difference_is_rehearsed_before_the_charge(tmp_path, monkeypat
 def test_a_session_has_no_progress_bar_even_where_duckdb_would_draw_one(tmp_path):
     database = Database(tmp_path)
     with database.session():
-        database._root.execute("SET enable_progress_bar = true")
+        database._roots[False].execute("SET enable_progress_bar = true")
     with database.session() as connection:
         shown = connection.execute("SELECT current_setting('enable_progress_bar')").fetchall()
     assert shown == [(False,)]

@@ -9,7 +9,7 @@ import pytest
 
 import hushroom
 from hushroom._gate import stages
-from hushroom._ledger import storage
+from hushroom._ledger import locks, storage
 from hushroom._ledger.ledger import Ledger
 from tests.support import COUNT, one_table
 
@@ -70,7 +70,7 @@ def test_a_failed_transaction_leaves_nothing_behind(policy, tmp_path):
 
 
 def test_reads_pass_a_writer_and_leave_no_lock(policy, tmp_path, monkeypatch):
-    monkeypatch.setattr(storage, "_WAIT_SECONDS", 0)
+    monkeypatch.setattr(locks, "WAIT_SECONDS", 0)
     workspace, other = policy(), Ledger(tmp_path / ".hushroom")
     workspace.query(COUNT, epsilon=0.5)
     with other.transaction() as log:

@@ -4,6 +4,7 @@ import re
 import subprocess
 import sys
 import tempfile
+import time
 
 import httpx
 
@@ -53,3 +54,10 @@ class Served:
 
 def refusal(response):
     return response.status_code, response.json()["error"]["code"]
+
+
+def hoard(_visit):
+    """Work for a worker, which holds 600 MB."""
+    held = b"x" * 600_000_000
+    time.sleep(60)
+    return {"size": len(held)}

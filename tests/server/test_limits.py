@@ -1,6 +1,7 @@
 """Limits, long work, retries, and what a crash or a restore does to the budget."""
 
 import shutil
+import threading
 import time
 from concurrent.futures import ThreadPoolExecutor
 
@@ -8,9 +9,13 @@ import psutil
 import pytest
 
 import hushroom
+from hushroom._access.users import User
 from hushroom._cli.main import run
+from hushroom._server.settings import Limits
+from hushroom._server.work.runner import Runner
+from hushroom._server.work.worker import Task
 from tests.room.support import email, hashed
-from tests.server.support import Served, refusal
+from tests.server.support import Served, hoard, refusal
 from tests.support import COUNT, one_table, write_people
 
 pytestmark = pytest.mark.slow
@@ -96,13 +101,9 @@ def test_a_query_that_a_limit_stops_stays_charged(tmp_path, sql, options, code):
 
 
 def test_a_worker_that_outgrows_the_limit_outside_the_engine_is_killed(tmp_path):
-    with crowded(tmp_path, "--memory-limit", 400) as server:
-        wide = "SELECT repeat('x', 1000) || a.n || b.n FROM numbers a, numbers b"
-        numbers = ", ".join(f"({n})" for n in range(900))
-        response = server(
-            "a", "POST /v1/query", {"sql": f"WITH numbers(n) AS (VALUES {numbers}) {wide}"}
-        )
-        assert refusal(response) == (403, "memory_limit") and "400 MB" in response.text
+    runner = Runner(write_people(tmp_path), tmp_path / "scratch", Limits(memory=400_000_000))
+    stopped = runner.run(Task(User(name="a", role="analyst"), hoard, None), threading.Event())
+    assert stopped.error.code == "memory_limit"
 
 
 def test_padding_holds_back_the_answer_and_its_entry(tmp_path):

@@ -36,7 +36,7 @@ else:
     def held(path: Path) -> Iterator[None]:
         """The holder removes the file, so a lock counts only if its file still has the name."""
         began = time.monotonic()
-        while time.monotonic() - began < WAIT_SECONDS:
+        while True:
             with path.open("ab", buffering=0) as file:
                 if _takes(file.fileno(), path):
                     try:
@@ -44,7 +44,9 @@ else:
                     finally:
                         path.unlink(missing_ok=True)
                     return
-            pause(time.monotonic() - began)
+            if (waited := time.monotonic() - began) > WAIT_SECONDS:
+                break
+            pause(waited)
         hint = "find the process that holds it, or try again."
         raise InternalError("the ledger stayed locked for ten minutes", hint, code="ledger_locked")
 

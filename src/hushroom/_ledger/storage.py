@@ -19,6 +19,7 @@ from collections.abc import Callable, Iterator
 from contextlib import closing, contextmanager, suppress
 from pathlib import Path
 from typing import Any
+from weakref import WeakSet
 
 from hushroom._errors import Error, InternalError, VerificationError
 from hushroom._ledger import locks
@@ -75,10 +76,10 @@ class _Connection(sqlite3.Connection):
 
     def __init__(self, *arguments: Any, **options: Any) -> None:
         super().__init__(*arguments, **options)
-        self._cursors: list[sqlite3.Cursor] = []
+        self._cursors = WeakSet[sqlite3.Cursor]()
 
     def execute(self, sql: str, parameters: Any = (), /) -> sqlite3.Cursor:
-        self._cursors.append(cursor := super().execute(sql, parameters))
+        self._cursors.add(cursor := super().execute(sql, parameters))
         return cursor
 
     def when_free(self, sql: str) -> sqlite3.Cursor:

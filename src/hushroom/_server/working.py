@@ -59,7 +59,8 @@ def start(
 
 async def result(request: Request, job: Job) -> Response:
     """Work goes on if its client leaves, since what it has paid for is then stored."""
-    await asyncio.wait([job.reply], timeout=_patience(request))
+    if (patience := _patience(request)) != 0:
+        await asyncio.wait([job.reply], timeout=patience)
     return respond(job.reply.result()) if job.reply.done() else pending(job)
 
 
