@@ -3,6 +3,7 @@ import os
 import pytest
 from hypothesis import HealthCheck, settings
 
+from tests import services
 from tests.support import open_shop, write_shop
 
 _COMMON = {"deadline": None, "database": None, "suppress_health_check": list(HealthCheck)}
@@ -21,3 +22,16 @@ def shop(shop_data, tmp_path_factory):
     """One workspace with a boundless budget, for tests that do not look at the ledger."""
     with open_shop(shop_data, tmp_path_factory.mktemp("shop")) as workspace:
         yield workspace
+
+
+@pytest.fixture(scope="session")
+def postgres():
+    services.require_postgres()
+    with services.Postgres("fsync=off") as cluster:
+        yield cluster
+
+
+@pytest.fixture(scope="session")
+def spark(tmp_path_factory):
+    services.require_spark()
+    return services.start_spark(tmp_path_factory.mktemp("spark-warehouse"))

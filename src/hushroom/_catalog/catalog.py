@@ -6,6 +6,7 @@ from pathlib import Path
 
 from hushroom._catalog.document import Document, Location, read_document
 from hushroom._catalog.file import WorkspaceSettings
+from hushroom._catalog.placement import check_placement
 from hushroom._catalog.rooms import RoomSettings
 from hushroom._catalog.settings import DatasetSettings, KeyPathSettings, TableSettings
 from hushroom._catalog.validation import validate
@@ -159,6 +160,7 @@ def load_catalog(root: Path) -> Catalog:
         _check_distinct(document, ("datasets", name, "tables"), tables)
         for table, each in tables.items():
             _check_distinct(document, ("datasets", name, "tables", table, "columns"), each.columns)
+        check_placement(document, name, dataset.settings)
         dataset._check_key_paths()
     _check_distinct(document, ("rooms",), settings.rooms)
     rooms = {name: RoomSpec(name, each, root, document) for name, each in settings.rooms.items()}

@@ -5,17 +5,19 @@ can be Norway and `007` keeps its zeros, whatever YAML 1.1 would make of them.
 """
 
 import codecs
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from pathlib import Path
 from typing import TypeAlias
 
 import yaml
 
+from hushroom._connections.addresses import masked
 from hushroom._errors import InputError, Position
 
 Location: TypeAlias = tuple[str | int, ...]
 
 MAX_BYTES = 4_000_000
+_LONGEST_SHOWN = 10_000
 _MAX_NODES = 500_000
 _NULLS = ("", "~", "null", "Null", "NULL")
 _FIX = "correct the YAML. Indent with spaces, and quote text that holds ':', '#' or '*'."
@@ -37,6 +39,8 @@ class Document:
 
     def _error_at(self, span: tuple[int, int] | None, message: str, hint: str) -> InputError:
         position = Position.within(self.text, *span) if span else None
+        if position:
+            position = replace(position, text=masked(position.text[:_LONGEST_SHOWN]))
         return InputError(f"{self.name}: {message}", hint, code=self.code, position=position)
 
     def _convert(self, node: yaml.Node, location: Location) -> object:

@@ -10,6 +10,7 @@ from hushroom._plan import types
 from hushroom._plan.types import Type
 
 FORMAT_VERSION = 1
+DEFAULT_TIMEOUT = 600
 
 _TYPES = {
     **dict.fromkeys(("integer", "int", "bigint"), types.INTEGER),
@@ -61,6 +62,7 @@ def _checked_version(version: int) -> int:
 
 Version = Annotated[int, AfterValidator(_checked_version)]
 TypeName = Annotated[str, AfterValidator(lambda name: str(parse_type(name)))]
+Address = Annotated[str, Field(min_length=1, max_length=4000, pattern=r"^[^\x00]*$")]
 # A key with nothing after it is an empty section.
 Section = BeforeValidator(lambda value: {} if value is None else value)
 
@@ -107,11 +109,19 @@ class FileSettings(Settings):
 
 
 class TableSettings(FileSettings):
+    """`table` is its name in a database, if that differs from its name here."""
+
+    path: Annotated[str, Field(pattern=r"^[^\x00]*$")] = ""
+    table: Annotated[str, Field(min_length=1, max_length=1000, pattern=r"^[^\x00]*$")] | None = None
     person: KeyPathSettings | str | None = None
     one_row_per_person: bool = False
     public: bool = False
     max_rows_per_person: Annotated[int, Field(ge=1, le=10**12)] | None = None
     columns: Annotated[dict[str, Annotated[ColumnSettings, Section]], Section] = {}
+
+    @property
+    def shape(self) -> str:
+        return super().shape + (ascii(self.table) if self.table else "")
 
     @model_validator(mode="after")
     def _says_whose_rows_they_are(self) -> "TableSettings":
@@ -130,7 +140,10 @@ class TableSettings(FileSettings):
 
 class DatasetSettings(Settings):
     unit: Name = "person"
-    engine: Literal["duckdb"] = "duckdb"
+    engine: Literal["duckdb", "postgres", "spark"] = "duckdb"
+    url: Address | None = Field(None, repr=False)
+    timeout: Annotated[int, Field(ge=1, le=7 * 86_400)] | None = None
+    options: Annotated[dict[str, str], Section] = Field({}, repr=False)
     tables: Annotated[dict[Name, TableSettings], Field(min_length=1)]
     policy: Policy = Policy()
     webhook: Annotated[str, AfterValidator(_checked_address)] | None = None

@@ -9,6 +9,7 @@ from collections.abc import Iterable
 from decimal import Decimal
 from fractions import Fraction
 
+from hushroom._engines.dialect import POSITIONAL
 from hushroom._engines.duckdb import quoting
 from hushroom._engines.duckdb.expressions import in_range, render
 from hushroom._plan.aggregates import NEIGHBOURS, PICKS, RANKS, Computed, Over, SortKey
@@ -16,10 +17,9 @@ from hushroom._plan.expressions import TRUE, Constant, Expression, columns_in
 from hushroom._plan.types import NUMBER, decimal
 
 _MOMENTS = ("var_samp", "var_pop", "covar_samp", "covar_pop", "corr")
-_POSITIONAL = ("row_number", "ntile", *NEIGHBOURS)
 
 
-def sort_keys(keys: Iterable[SortKey]) -> list[str]:
+def _sort_keys(keys: Iterable[SortKey]) -> list[str]:
     return [
         f"{render(key.expression)} {'DESC' if key.descending else 'ASC'}"
         f" NULLS {'FIRST' if key.nulls_first else 'LAST'}"
@@ -28,16 +28,7 @@ def sort_keys(keys: Iterable[SortKey]) -> list[str]:
     ]
 
 
-def needs_ties_broken(computed: Computed) -> bool:
-    by_rows = computed.over is not None and computed.over.frame.kind == "rows"
-    return by_rows or computed.aggregate.function in _POSITIONAL + PICKS
-
-
 def render_computed(computed: Computed, private: bool, tie: str = "") -> str:
-    """`tie` is a column that puts the rows in a repeatable order, for windows that need one.
-
-    A `private` statement is one that reads people's rows, anywhere in it.
-    """
     sql = _Renderer(computed, private, tie).render()
     type_ = computed.column.type
     return in_range(f"TRY_CAST({sql} AS {quoting.type_name(type_)})", type_)
@@ -65,7 +56,7 @@ class _Renderer:
             case "min" | "max":
                 return self._call(function, values)
             case "first" | "last":
-                return self._call(function, values, [*sort_keys(aggregate.order), *own])
+                return self._call(function, values, [*_sort_keys(aggregate.order), *own])
             case "mode" | "arg_min" | "arg_max":
                 return self._call(function, values, own)
             case "quantile_cont" | "quantile_disc":
@@ -119,15 +110,15 @@ class _Renderer:
         inside = ", ".join(values)
         if function in PICKS and over.frame.kind == "range":
             # Breaking ties in the window's own order would change the frame.
-            inside += _clause(" ORDER BY ", [*sort_keys(over.order), self._tie])
+            inside += _clause(" ORDER BY ", [*_sort_keys(over.order), self._tie])
         return f"{function}({inside}{' IGNORE NULLS' * self._aggregate.skips}){self._over()}"
 
     def _over(self) -> str:
         if (over := self._computed.over) is None:
             return ""
         frame, function = over.frame, self._aggregate.function
-        order = sort_keys(over.order)
-        if function in _POSITIONAL or (frame.kind == "rows" and function not in RANKS):
+        order = _sort_keys(over.order)
+        if function in POSITIONAL or (frame.kind == "rows" and function not in RANKS):
             order.append(self._tie)
         bounds = ""
         if function not in RANKS + NEIGHBOURS:

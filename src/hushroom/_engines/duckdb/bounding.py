@@ -11,8 +11,9 @@ Floating point appears only in steps on one value, which give the same result ev
 from collections.abc import Mapping, Sequence
 
 from hushroom._engines.duckdb import quoting
+from hushroom._engines.duckdb.dialect import DUCKDB
 from hushroom._engines.duckdb.expressions import render
-from hushroom._engines.duckdb.relations import Steps, canonical
+from hushroom._engines.relations import Steps, canonical
 from hushroom._plan.checker import Checker
 from hushroom._plan.expressions import Expression
 from hushroom._plan.release import Measure, NoisyRows, Release
@@ -41,7 +42,8 @@ class Bounding:
         facts = checker.release(release)
         if facts.owner is None:
             raise ValueError("a release needs owned rows")
-        self.steps = Steps(checker, release.input, [facts.owner, *release.expressions], noisy)
+        needs = [facts.owner, *release.expressions]
+        self.steps = Steps(DUCKDB, checker, release.input, needs, noisy)
         self._release = release
         self.owner = facts.owner
         self._anonymous = bool(facts.hidden)
@@ -76,14 +78,18 @@ class Bounding:
             place = f"({place} * {len(own):d} + {found} - 1)"
         terms = [f"{_term(m, f'{name}_value')} AS {name}" for m, name in self._totals.items()]
         listed = ", ".join(["person", f"coalesce({place}, -1) AS place", *terms])
+        inline = {name: f"NOT MATERIALIZED ({rows})" for name, rows in tables.items()}
         return self.steps.statement(
-            f"SELECT {listed} FROM ({self._rows()}) LIMIT {limit:d}", tables
+            f"SELECT {listed} FROM ({self._rows()}) LIMIT {limit:d}", inline
         )
 
     def _rows(self) -> str:
         items = [
             f"{render(self.owner)} AS person",
-            *(f"{canonical(k.expression)} AS key{n}" for n, k in enumerate(self._release.keys)),
+            *(
+                f"{canonical(DUCKDB, k.expression)} AS key{n}"
+                for n, k in enumerate(self._release.keys)
+            ),
             *(
                 f"{_kept(m, m.argument)} AS {t}_value"
                 for m, t in self._totals.items()

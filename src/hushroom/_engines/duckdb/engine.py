@@ -12,9 +12,10 @@ from hushroom._engines import local, small
 from hushroom._engines.duckdb import quoting
 from hushroom._engines.duckdb.bounding import Bounding
 from hushroom._engines.duckdb.database import Connection, Database
+from hushroom._engines.duckdb.dialect import DUCKDB
 from hushroom._engines.duckdb.exact import read_groups
-from hushroom._engines.duckdb.relations import Steps, select_statement, view_name
 from hushroom._engines.interface import Contributions, ExactGroup
+from hushroom._engines.relations import Steps, select_statement, view_name
 from hushroom._errors import InputError
 from hushroom._plan.checker import Checker
 from hushroom._plan.fingerprint import fingerprint
@@ -86,7 +87,8 @@ class DuckDBEngine:
 
     def describe(self, plan: Release | Select, statistics: Sequence[Statistic] = ()) -> list[str]:
         if isinstance(plan, Select):
-            return [select_statement(plan, self._schema, {})[1]]
+            steps, last = select_statement(DUCKDB, plan, self._schema, {})
+            return [steps.statement(last)]
         bounding = Bounding(plan, self._schema, {})
         norm: Norm = "l2" if "l2" in map(_norm_for, statistics) else "l1"
         return [*bounding.cells(), bounding.norms(norm), *map(bounding.statistic, statistics)]
@@ -141,9 +143,9 @@ class DuckDBEngine:
     def _run_public(
         self, select: Select, noisy: NoisyRows, around: str, rows_of: RowsOf
     ) -> list[Row]:
-        steps, statement = select_statement(select, self._schema, noisy)
+        steps, last = select_statement(DUCKDB, select, self._schema, noisy)
         with self._session(self._views(steps, rows_of)) as connection, _showing_errors():
-            return connection.execute(around.format(statement)).fetchall()
+            return connection.execute(around.format(steps.statement(last))).fetchall()
 
     def _views(self, steps: Steps, rows_of: RowsOf) -> dict[str, str]:
         return {table: rows_of(table, used) for table, used in steps.tables.items()}
@@ -152,7 +154,7 @@ class DuckDBEngine:
     def _session(self, views: Mapping[str, str]) -> Iterator[Connection]:
         with self._database.session() as connection:
             for table, rows in views.items():
-                connection.execute(f"CREATE TEMP VIEW {view_name(table)} AS {rows}")
+                connection.execute(f"CREATE TEMP VIEW {view_name(DUCKDB, table)} AS {rows}")
             yield connection
 
     def _no_rows(self, table: str, _used: Collection[str]) -> str:

@@ -1,0 +1,1 @@
+"""Reaches databases by their URLs, and keeps passwords out of every message."""
