@@ -141,9 +141,9 @@ class TableSettings(FileSettings):
 class DatasetSettings(Settings):
     unit: Name = "person"
     engine: Literal["duckdb", "postgres", "spark"] = "duckdb"
-    url: Address | None = Field(None, repr=False)
+    url: Address | None = Field(default=None, repr=False)
     timeout: Annotated[int, Field(ge=1, le=7 * 86_400)] | None = None
-    options: Annotated[dict[str, str], Section] = Field({}, repr=False)
+    options: Annotated[dict[str, str], Section] = Field(default={}, repr=False)
     tables: Annotated[dict[Name, TableSettings], Field(min_length=1)]
     policy: Policy = Policy()
     webhook: Annotated[str, AfterValidator(_checked_address)] | None = None
