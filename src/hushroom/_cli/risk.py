@@ -40,6 +40,8 @@ def risk(
         str | None, _text("FILE_OR_TABLE", "Another release about the same people.")
     ] = None,
     link_person: Annotated[str | None, _text("COLUMN", "Its person, if named otherwise.")] = None,
+    table: Annotated[str | None, _text("NAME", "The table of a DuckDB database.")] = None,
+    link_table: Annotated[str | None, _text("NAME", "That of a linked one.")] = None,
     limit: Annotated[str, _text("RISK", "What everyone's record risk must be below.")] = "0.09",
     strict: Annotated[bool, typer.Option("--strict", help="Exit with 3 if it fails.")] = False,
     fix: Annotated[
@@ -86,6 +88,8 @@ def risk(
     }
     reading: dict[str, Any] = {
         "link_person": link_person,
+        "table": table,
+        "link_table": link_table,
         "names": names,
         "header": header,
         "skip_rows": skip_rows,

@@ -186,7 +186,7 @@ def type_of_stored(stored: str) -> Type:
         return types.INTEGER
     if sized := re.fullmatch(r"DECIMAL\((\d+),(\d+)\)", stored):
         return types.decimal(int(sized[1]), int(sized[2]))
-    if re.fullmatch(r"TIMESTAMP(_[A-Z]+| WITH TIME ZONE)?", stored):
+    if re.fullmatch(r"TIMESTAMP((TZ)?_[A-Z]+| WITH TIME ZONE)?", stored):
         return types.TIMESTAMP
     simple = {"FLOAT": types.NUMBER, "DOUBLE": types.NUMBER, "UBIGINT": types.decimal(20, 0)}
     return (simple | {"BOOLEAN": types.BOOLEAN, "DATE": types.DATE}).get(stored, types.TEXT)

@@ -2,10 +2,14 @@
 
 import glob
 from collections.abc import Sequence
+from contextlib import suppress
 from pathlib import Path
 
 from hushroom._catalog.catalog import Dataset
 from hushroom._engines.duckdb import quoting
+from hushroom._intake.signatures import SUFFIXES, is_database
+
+_LOGS = (".wal", ".wal.checkpoint", ".wal.recovery")
 
 
 def find_files(dataset: Dataset, table: str) -> list[Path]:
@@ -41,8 +45,43 @@ def require_files(dataset: Dataset, table: str) -> list[Path]:
 
 def stamp(files: list[Path]) -> list[list[str | int]]:
     """Changes whenever a file does. It only decides when to copy again, and is never shown."""
-    stats = ((str(file), file.stat()) for file in files)
+    stats = [(str(file), file.stat()) for file in files]
+    for log in _logs(files[0]) if len(files) == 1 else ():
+        with suppress(OSError):
+            stats.append((str(log), log.stat()))
     return [[name, s.st_size, s.st_mtime_ns, s.st_ctime_ns] for name, s in stats]
+
+
+def _logs(file: Path) -> list[Path]:
+    """Where a database has its latest commits. DuckDB puts the suffix before any question mark."""
+    head, mark, tail = str(file).partition("?")
+    return [Path(head + suffix + mark + tail) for suffix in _LOGS]
+
+
+def stored_name(dataset: Dataset, table: str) -> str:
+    """What the table is called if its file is a database: SCHEMA.NAME, in lower case."""
+    written = dataset.settings.tables[table].table
+    return (written if written and "." in written else f"main.{written or table}").lower()
+
+
+def part_of_file(dataset: Dataset, table: str, files: Sequence[Path]) -> str:
+    """Added to a file's name, this tells a database's tables apart. Other files are one whole.
+
+    Privacy: every spelling of one table gives the same, so none escapes its budget.
+    """
+    settings = dataset.settings.tables[table]
+    if len(files) == 1:
+        several = is_database(files[0])
+    else:
+        several = not files and bool(settings.table or settings.path.lower().endswith(SUFFIXES))
+    return f" table {stored_name(dataset, table)}" if several else ""
+
+
+def places_of(dataset: Dataset, table: str) -> set[tuple[Path, str]]:
+    """Two tables have rows in common if they have one of these in common."""
+    files = find_files(dataset, table)
+    part = part_of_file(dataset, table, files)
+    return {(file, part) for file in files}
 
 
 def marks_of(files: Sequence[Path]) -> set[str]:

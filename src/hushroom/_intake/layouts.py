@@ -12,13 +12,15 @@ from typing import Literal
 
 import duckdb
 
+from hushroom._catalog.settings import TableSettings
 from hushroom._engines.duckdb.database import Database
 from hushroom._errors import InputError
-from hushroom._intake import headers, sheets
+from hushroom._intake import databases, headers, sheets
 from hushroom._intake.files import parquet_rows
 from hushroom._intake.headers import Line
 from hushroom._intake.jsonlines import objects_in
 from hushroom._intake.shapes import MAX_COLUMNS, Expected, Seen, checked, shape_of
+from hushroom._intake.signatures import is_database
 from hushroom._intake.text import TOO_LONG, bad_file, lines_of, open_blocks
 
 _SAMPLE = 200
@@ -27,10 +29,10 @@ _FORMATS = "save it as CSV, Parquet, JSON Lines or xlsx."
 
 @dataclass(frozen=True)
 class Layout:
-    """The first `skip` lines are titles and any header. `stored` has a Parquet file's types."""
+    """The first `skip` lines are titles and any header. `stored` has the file's own types."""
 
     path: Path
-    format: Literal["text", "json", "xlsx", "parquet"]
+    format: Literal["text", "json", "xlsx", "parquet", "duckdb"]
     names: tuple[str, ...]
     stored: tuple[str, ...] = ()
     delimiter: str = ","
@@ -40,7 +42,7 @@ class Layout:
 
     @property
     def headed(self) -> bool:
-        return bool(self.header) or self.format == "parquet"
+        return bool(self.header) or self.format in ("parquet", "duckdb")
 
 
 def seen_in(layouts: Sequence[Layout]) -> Seen:
@@ -52,6 +54,9 @@ def read_layouts(files: Sequence[Path], expected: Expected, database: Database) 
     """The files must have the same columns, in any order, and be all Parquet or none."""
     layouts = [_layout(each, expected, database) for each in files]
     first = layouts[0]
+    if layouts[1:] and (found := [each.path for each in layouts if each.format == "duckdb"]):
+        hint = "narrow the table's path to one file."
+        raise bad_file(found[0], "is a database, and cannot be one of a table's files", hint)
     for other in layouts[1:]:
         odd = (
             sorted(_named(first) ^ _named(other))
@@ -84,16 +89,20 @@ def _named(layout: Layout) -> set[str]:
 
 
 def _layout(path: Path, expected: Expected, database: Database) -> Layout:
+    seen, settings = expected.seen, expected.settings
+    # Such a file's first bytes are a person's, and could look like any format's.
+    bare = seen and (seen.formats == ["json"] or (seen.formats == ["text"] and not seen.header))
+    if not bare and is_database(path):
+        return _stored_table(path, expected, database)
     try:
         with path.open("rb") as file:
-            start = file.read(4)
+            start = b"" if bare else file.read(4)
     except OSError as error:
         raise bad_file(
             path, f"cannot be read: {error.strerror}", "check its permissions."
         ) from None
-    seen = expected.seen
-    if seen and (seen.formats == ["json"] or (seen.formats == ["text"] and not seen.header)):
-        start = b""  # These bytes are a person's, and could look like any format's.
+    if isinstance(settings, TableSettings) and settings.table:
+        raise bad_file(path, "is not a DuckDB database, and has no tables", 'leave "table" out.')
     if start == b"PAR1" or path.suffix.lower() == ".parquet":
         return _parquet(path, database)
     if start == b"PK\x03\x04":
@@ -146,6 +155,15 @@ def _parquet(path: Path, database: Database) -> Layout:
             hint = "it may be cut short or still being written. Export it again."
             raise bad_file(path, "is not a readable Parquet file", hint) from None
     return Layout(path, "parquet", tuple(row[0] for row in rows), tuple(row[1] for row in rows))
+
+
+def _stored_table(path: Path, expected: Expected, database: Database) -> Layout:
+    if expected.table is None:
+        hint = "export the table, as with COPY name TO 'name.parquet', and give that file."
+        raise bad_file(path, "is a DuckDB database, which a room does not take", hint)
+    with databases.opened(path, database) as connection:
+        columns = databases.find_table(connection, path, expected.table).columns
+    return Layout(path, "duckdb", checked(path, list(columns)), tuple(columns.values()))
 
 
 def _sheet(path: Path, expected: Expected) -> Layout:

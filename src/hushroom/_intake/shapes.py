@@ -30,11 +30,15 @@ class Seen:
 
 @dataclass(frozen=True)
 class Expected:
-    """`declared` has the names of columns that the steward wrote, in lower case."""
+    """`declared` has the names of columns that the steward wrote, in lower case.
+
+    `table` is the one to read if the file is a database. Without it, a database is refused.
+    """
 
     settings: FileSettings
     declared: Collection[str] = ()
     seen: Seen | None = None
+    table: str | None = None
 
 
 @dataclass(frozen=True)

@@ -1,4 +1,4 @@
-"""One table as intake keeps it: its pinned columns, and a typed copy of files that are text."""
+"""One table as intake keeps it: its pinned columns, and a typed copy unless it is Parquet."""
 
 import shutil
 from collections.abc import Callable, Collection, Mapping, Sequence
@@ -13,16 +13,17 @@ from hushroom._engines.duckdb import quoting
 from hushroom._engines.duckdb.database import Database
 from hushroom._engines.recent import Recent
 from hushroom._errors import InputError
-from hushroom._intake import parquet
+from hushroom._intake import databases, parquet, snapshots
 from hushroom._intake.conversion import MISSING_IN_TEXT, Reading
 from hushroom._intake.detection import Detected, Unknown, continued
-from hushroom._intake.files import find_files, require_files, stamp
+from hushroom._intake.files import find_files, require_files, stamp, stored_name
 from hushroom._intake.folder import COPY, Folder
 from hushroom._intake.layouts import Layout, column_names, read_layouts, seen_in
 from hushroom._intake.loading import Load, copied_rows
 from hushroom._intake.progress import progress_bar
 from hushroom._intake.replacing import replacing
 from hushroom._intake.shapes import Expected, Seen
+from hushroom._intake.text import bad_file
 from hushroom._plan.fingerprint import fingerprint
 from hushroom._plan.schema import TableSchema
 from hushroom._plan.types import TEXT, Type
@@ -74,7 +75,8 @@ class TableStore:
         self._anew = anew
         self._dataset, self._table, self._intake = dataset, table, intake
         self._settings = settings = dataset.settings.tables[table]
-        name = fingerprint(dataset.name, table, settings.path)[:24]
+        # Another table of the same database has types of its own.
+        name = fingerprint(dataset.name, table, settings.path, *filter(None, [settings.table]))[:24]
         self._folder = Folder(intake.folder / name, table)
         self._declared = {name.strip().lower(): each for name, each in settings.columns.items()}
         self._identifiers = {
@@ -82,6 +84,9 @@ class TableStore:
         }
         self._pins: dict[str, Any] = {}
         self._read: list[Path] = []
+        # Only a room's tables have a location. A party's file is never given to DuckDB to attach.
+        self._stored = None if dataset.location else stored_name(dataset, table)
+        self._opened: list[list[str | int]] | None = None
 
     def columns(self, may_read: bool = True, steward: bool = False) -> dict[str, Type]:
         """The table's columns. A column's type is detected when it is first seen, and only then.
@@ -111,7 +116,12 @@ class TableStore:
 
     @property
     def headed(self) -> bool:
-        return not self.is_copied or bool(self._pins["layout"]["header"])
+        return not self._is_text or bool(self._pins["layout"]["header"])
+
+    @property
+    def is_database(self) -> bool:
+        """If so, the first `rows` finds any fault in the file, and later ones leave it alone."""
+        return "duckdb" in self._pins["layout"]["formats"]
 
     @property
     def is_copied(self) -> bool:
@@ -139,6 +149,10 @@ class TableStore:
             self._decode_once(layouts, rows, [*columns, *self._identifiers])
             return exclusion.apply(rows, quoting.name(exclusion.column)) if exclusion else rows
         copy = self._folder.path / COPY
+        if self.is_database:
+            self._snapshot(files[0], readings, exclusion)
+            self._read = [copy]
+            return snapshots.snapshot_rows(copy, readings)
         without = exclusion.name if exclusion else None
         wanted = {"of": self._copy_name(files, readings), "without": without}
         if not copy.exists() or not wanted.items() <= self._folder.read("copy.json").items():
@@ -159,7 +173,8 @@ class TableStore:
 
     def version(self, schema: TableSchema) -> str:
         """Changes whenever the table's rows could. It is never shown."""
-        return self._copy_name(find_files(self._dataset, self._table), self.readings(schema))
+        now = self._opened or stamp(find_files(self._dataset, self._table))
+        return fingerprint(now, self._settings.shape, self.readings(schema))
 
     def unpin_layout(self) -> None:
         """Let the next file have any format and header."""
@@ -173,6 +188,10 @@ class TableStore:
         """What the last copy skipped or could not read. This is for the steward's eyes only."""
         return list(self._folder.read("copy.json").get("warnings", []))
 
+    @property
+    def _is_text(self) -> bool:
+        return self.is_copied and not self.is_database
+
     def _pin(self, files: list[Path], seen: list[Any], steward: bool) -> None:
         self._pins = self._folder.read("types.json")
         if self._pins.get("seen") == seen:
@@ -180,6 +199,9 @@ class TableStore:
         try:
             layouts = self._layouts(files)
         except InputError as error:
+            # Privacy: a lock stops only what reads rows, or it would show that the file changed.
+            if error.code == databases.LOCKED and self._pins and self.is_database and not steward:
+                return
             if not steward or error.code != "header_changed":
                 raise
             layouts = self._new_headers(files, error)
@@ -189,6 +211,11 @@ class TableStore:
             with self._intake.database.session() as connection:
                 stored = parquet.stored_types(connection, layouts)
             new = {name: Detected(Reading(stored[name.lower()])) for name in names}
+        elif first.format == "duckdb":
+            new = {
+                name: Detected(Reading(snapshots.type_for(own, name.lower() in self._identifiers)))
+                for name, own in zip(first.names, first.stored, strict=True)
+            }
         elif self._anew:
             found = self._load(files, layouts, {n: self._unknown(n) for n in names}, None, None)
             new = {
@@ -216,9 +243,11 @@ class TableStore:
 
     def _layouts(self, files: Sequence[Path]) -> list[Layout]:
         pins = self._pins
-        same = pins and pins["seen"][1] == self._settings.shape and self.is_copied
+        same = pins and pins["seen"][1] == self._settings.shape and self._is_text
         seen = Seen(**pins["layout"]) if same else None
-        expected = Expected(self._settings, {*self._identifiers, *self._declared}, seen)
+        expected = Expected(
+            self._settings, {*self._identifiers, *self._declared}, seen, self._stored
+        )
         return read_layouts(files, expected, self._intake.database)
 
     def _new_headers(self, files: Sequence[Path], error: InputError) -> list[Layout]:
@@ -296,6 +325,37 @@ class TableStore:
         record = {"of": name if stamp(files) == before else None, "without": without}
         self._folder.write("copy.json", record | {"warnings": load.warnings})
         return load.found
+
+    def _snapshot(
+        self, file: Path, readings: Mapping[str, Reading], exclusion: Exclusion | None
+    ) -> None:
+        """Bring the copy of a database's table up to date, as of this store's first look at it.
+
+        Privacy: that look opens the file even if the copy is current, so that an error about
+        a lock does not show whether the file changed.
+        """
+        copy, stored = self._folder.path / COPY, str(self._stored)
+        wanted = {"of": fingerprint(dict(readings)), "without": exclusion and exclusion.name}
+
+        def is_current(**more: object) -> bool:
+            return (
+                copy.exists() and (wanted | more).items() <= self._folder.read("copy.json").items()
+            )
+
+        if self._opened and is_current():
+            return
+        keep = self._kept(exclusion, list(readings)) if exclusion else None
+        with self._intake.lock(), databases.opened(file, self._intake.database) as connection:
+            now = stamp([file])
+            if not is_current(stamp=now):
+                table = databases.find_table(connection, file, stored)
+                snapshots.require_columns(file, table, readings)
+                with replacing(self._folder.prepared() / COPY) as draft:
+                    warnings = snapshots.write_snapshot(connection, table, readings, keep, draft)
+                    if stamp([file]) != now:
+                        raise bad_file(file, "changed while it was being read", "try again.")
+                self._folder.write("copy.json", wanted | {"stamp": now, "warnings": warnings})
+        self._opened = now
 
     def _decode_once(self, layouts: Sequence[Layout], rows: str, columns: Collection[str]) -> None:
         """Decode each column whole before a query uses it, where one cell can defeat the reader.

@@ -7,7 +7,7 @@ from hushroom._catalog.catalog import FILE_NAME, Catalog, Dataset, load_catalog
 from hushroom._catalog.policy import fold_name
 from hushroom._engines.duckdb.database import Database
 from hushroom._errors import InputError
-from hushroom._intake.files import find_files, marks_of
+from hushroom._intake.files import find_files, marks_of, part_of_file
 from hushroom._intake.forgotten import Forgotten
 from hushroom._intake.store import Intake
 from hushroom._ledger.governance import Declared, synchronise
@@ -94,8 +94,9 @@ class Context:
                 f"{fingerprint(settings.path, settings.shape)[:12]})"
             )
             files = public if settings.public else private
-            files.add(settings.path)
-            files |= marks_of(find_files(dataset, name))
+            found = find_files(dataset, name)
+            part = part_of_file(dataset, name, found)
+            files |= {mark + part for mark in (settings.path, *marks_of(found))}
         others = {
             n: d.settings.policy for n, d in self.catalog().datasets.items() if n != dataset.name
         }

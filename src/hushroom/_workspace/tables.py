@@ -10,7 +10,7 @@ from hushroom._engines.duckdb.engine import DuckDBEngine
 from hushroom._errors import InputError, Refused, suggest
 from hushroom._gate.partitions import Partitioning
 from hushroom._intake.conversion import unclear
-from hushroom._intake.files import find_files
+from hushroom._intake.files import places_of
 from hushroom._intake.pins import Pins
 from hushroom._intake.store import Exclusion, TableStore
 from hushroom._ledger.standing import Standing
@@ -96,6 +96,9 @@ class Tables:
                 self.pins.require(self.standing.period.partitioning == self.partitioning.name)
             else:
                 self.stores[table].require()
+            name = self.partitioning.table if table == _PINS and self.partitioning else table
+            if self.stores[name].is_database:
+                self.rows(name, ())
 
     def require_approved(self, names: Iterable[str]) -> None:
         """A change to whose rows a table holds can lift all protection, so it waits too."""
@@ -186,14 +189,14 @@ class Tables:
     def _check_public_files(self, datasets: Iterable[Dataset]) -> None:
         """A loose pattern on a public table must not publish any private table's file."""
         dataset, tables = self.dataset, self.dataset.settings.tables
-        public = {f: t for t in tables if tables[t].public for f in find_files(dataset, t)}
+        public = {f: t for t in tables if tables[t].public for f in places_of(dataset, t)}
         for other in datasets if public else ():
             for table in (name for name, each in other.settings.tables.items() if not each.public):
-                if shared := sorted(public.keys() & find_files(other, table)):
+                if shared := sorted(public.keys() & places_of(other, table)):
                     raise dataset.error(
                         public[shared[0]],
                         ("path",),
-                        f"{shared[0].name} is in this public table and in "
+                        f"{shared[0][0].name}{shared[0][1]} is in this public table and in "
                         f"the private table {table}",
                         "narrow one of the two paths.",
                     )

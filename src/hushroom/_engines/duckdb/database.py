@@ -1,5 +1,7 @@
 """An in-memory DuckDB that loads nothing, and whose messages are never passed on."""
 
+import os
+import re
 import threading
 from collections.abc import Iterator
 from contextlib import contextmanager
@@ -9,20 +11,40 @@ from tempfile import TemporaryDirectory, mkdtemp
 import duckdb
 
 from hushroom._engines.recent import Recent
-from hushroom._errors import Error, InternalError, Refused
+from hushroom._errors import Error, InputError, InternalError, Refused
 
 Connection = duckdb.DuckDBPyConnection
+
+_VARIABLE = "HUSHROOM_MEMORY"
+_LEAST, _MOST = 64 * 10**6, 2**60
+
+
+def memory_cap() -> int | None:
+    """The bytes that HUSHROOM_MEMORY allows, if it is set."""
+    if not (written := os.environ.get(_VARIABLE, "").strip()):
+        return None
+    if size := re.fullmatch(r"(?ai)(\d{1,12}(?:\.\d+)?) ?([mgt])(i?)b", written):
+        unit = (1024 if size[3] else 1000) ** (2 + "mgt".index(size[2].lower()))
+        if (cap := int(float(size[1]) * unit)) >= _LEAST:
+            return min(cap, _MOST)
+    raise InputError(
+        f"{_VARIABLE} is not a size of 64MB or more",
+        "write a number and MB, GB or TB, as in 4GB, or unset it.",
+        code="bad_usage",
+    )
 
 
 class Database:
     """One DuckDB for a workspace. What does not fit in memory spills into `scratch`.
 
     `memory` is how many bytes it may hold before it spills. It then spills ten times that at most.
+    HUSHROOM_MEMORY can make it spill sooner.
     `rehearsed` has the shapes of plans that it is known to accept, which are public.
     """
 
     def __init__(self, scratch: Path, memory: int | None = None) -> None:
         self._scratch, self._memory = scratch, memory
+        self._cap = min(filter(None, (memory, memory_cap())), default=None)
         self.rehearsed = Recent[None](most=1024)
         self._lock = threading.Lock()
         self._roots: dict[bool, Connection] = {}
@@ -50,8 +72,9 @@ class Database:
             'the steward can run "hushroom check" to test the files. Also check disk and memory.',
             code="engine_failed",
         )
-        if self._memory and kind == duckdb.OutOfMemoryException.__name__:
-            hint = "simplify it, or ask the steward about the limit."
+        if self._cap and kind == duckdb.OutOfMemoryException.__name__:
+            limit = "the limit" if self._cap == self._memory else _VARIABLE
+            hint = f"simplify it, or ask the steward about {limit}."
             failure = Refused(
                 "the work needed more memory than it may use", hint, code="memory_limit"
             )
@@ -59,6 +82,10 @@ class Database:
             raise failure
         finally:
             failure.__context__ = None
+
+    def apart(self) -> "Database":
+        """Another with the same limits, which shares nothing with this one. Close it after use."""
+        return Database(self._scratch, self._memory)
 
     def close(self) -> None:
         with self._lock:
@@ -91,7 +118,8 @@ class Database:
             }
         )
         root.execute("SET GLOBAL TimeZone = 'UTC'")
+        if self._cap:
+            root.execute(f"SET memory_limit = '{self._cap:d}B'")
         if self._memory:
-            root.execute(f"SET memory_limit = '{self._memory:d}B'")
             root.execute(f"SET max_temp_directory_size = '{10 * self._memory:d}B'")
         return root

@@ -21,6 +21,8 @@ def risk(
     person: str | None = None,
     link: PathLike | None = None,
     link_person: str | None = None,
+    table: str | None = None,
+    link_table: str | None = None,
     names: Names | None = None,
     header: bool | None = None,
     skip_rows: int | None = None,
@@ -36,10 +38,13 @@ def risk(
     `qi` names the columns that an adversary knows. Left out, that is all but `person` and
     those that are `sensitive`. `link` is a second release about the same people. With `fix`,
     it also finds the least damaging coarsening that passes, and writes that to any `output`.
+    `table` and `link_table` choose among the tables of a DuckDB database.
     """
     question = ask(link is not None, **options)
     if link is None and link_person:
         raise InputError("--link-person names a column of a linked file", "add --link FILE.")
+    if link is None and link_table:
+        raise InputError("--link-table names a table of a linked file", "add --link FILE.")
     if link is not None and not person:
         raise InputError(
             "nothing says which rows of the two files are the same person's",
@@ -58,10 +63,17 @@ def risk(
     expected = [*(question.qi or ()), *question.sensitive]
     with guarded(), scratch() as intake:
         files: list[LooseFile] = []
-        for path, whose in [(file, person), (link, link_person or person)]:
+        for path, whose, stored in [
+            (file, person, table),
+            (link, link_person or person, link_table),
+        ]:
             if path is not None:
-                name = guesses.table_name(str(path), [each.name for each in files])
-                files.append(LooseFile(name, Path(path), intake, reading, whose, expected))
+                name = guesses.table_name(stored or str(path), [each.name for each in files])
+                files.append(
+                    LooseFile(
+                        name, Path(path), intake, reading, whose, expected, table=stored or None
+                    )
+                )
         check_output(question, files[0].files)
         roles = choose(files, question, link is not None)
         notes = []

@@ -15,16 +15,18 @@ from hushroom._engines.duckdb import quoting
 from hushroom._engines.duckdb.database import Database
 from hushroom._errors import InputError, suggest
 from hushroom._intake.conversion import unclear
-from hushroom._intake.files import find_files
+from hushroom._intake.databases import table_names
+from hushroom._intake.files import find_files, stored_name
 from hushroom._intake.layouts import column_names, read_layouts
 from hushroom._intake.shapes import Expected
+from hushroom._intake.signatures import is_database
 from hushroom._intake.store import Intake, TableStore
 from hushroom._plan.schema import ColumnSchema, EachRow, TableSchema
 from hushroom._plan.types import TEXT
 from hushroom._risk.coding import Relation
 from hushroom._workspace.starting.locating import file_settings, locate
 
-_SETTING = re.compile(r'(?:the table\'s )?"(header|names|sheet|missing|skip_rows|delimiter)"')
+_SETTING = re.compile(r'(?:the table\'s )?"(header|names|sheet|missing|skip_rows|delimiter|table)"')
 _DECIDED_BY = {
     "date_order": "add --date-order dmy or --date-order mdy.",
     "decimal_mark": 'add --decimal-mark "." or --decimal-mark ",".',
@@ -46,7 +48,10 @@ def scratch() -> Iterator[Intake]:
 
 
 class LooseFile:
-    """`expected` has names that help to find the header. With `as_text`, no type is detected."""
+    """`expected` has names that help to find the header. With `as_text`, no type is detected.
+
+    `table` is one of a database's.
+    """
 
     def __init__(
         self,
@@ -57,15 +62,21 @@ class LooseFile:
         person: str | None = None,
         expected: Collection[str] = (),
         as_text: bool = False,
+        table: str | None = None,
     ) -> None:
+        self._stored = table
         self.name, self._intake, self._as_text = name, intake, as_text
         self._settings = file_settings({**reading, "path": str(locate(Path.cwd(), path))})
         self.files = find_files(self._dataset(None, {}), name)
         if not self.files:
             raise InputError(f"there is no file {path}", "check its name.", code="bad_file")
         self._expected = {each.lower() for each in (*expected, *([person] if person else []))}
+        if not table and is_database(self.files[0]):
+            self._stored = _only_table(self.files[0], intake.database)
+        dataset = self._dataset(None, {})
+        settings, stored = dataset.settings.tables[name], stored_name(dataset, name)
         layouts = read_layouts(
-            self.files, Expected(self._settings, self._expected), intake.database
+            self.files, Expected(settings, self._expected, table=stored), intake.database
         )
         self.columns, self._headed = column_names(layouts), layouts[0].headed
         self.person = person and find_name(person.strip(), self.columns)
@@ -116,9 +127,18 @@ class LooseFile:
 
     def _dataset(self, person: str | None, columns: Mapping[str, object]) -> Dataset:
         owner = {"person": person} if person else {"one_row_per_person": True}
-        table = {**self._settings.model_dump(), **owner, "columns": columns}
+        table = {**self._settings.model_dump(), **owner, "columns": columns, "table": self._stored}
         settings = DatasetSettings.model_validate({"tables": {self.name: table}})
         return Dataset("files", settings, Path.cwd(), Document(self.name, "", "bad_file"))
+
+
+def _only_table(path: Path, database: Database) -> str:
+    first, *others = names = table_names(path, database)
+    if others:
+        listed = ", ".join(names[:20]) + " and more" * (len(names) > 20)
+        hint = f"choose one with --table, or with --link-table for a linked file: {listed}."
+        raise InputError(f"{path.name} has several tables", hint, code="bad_file")
+    return first
 
 
 def _as_options(text: str) -> str:

@@ -1,18 +1,22 @@
 """From a list of files to a workspace that is ready to query."""
 
 import os
+import re
 import shutil
 from collections.abc import Sequence
 from contextlib import closing
 from dataclasses import asdict, dataclass
 from pathlib import Path
+from tempfile import TemporaryDirectory
 from typing import Any
 
 from hushroom._catalog.catalog import FILE_NAME
 from hushroom._catalog.policy import checked_name
 from hushroom._engines.duckdb.database import Database
 from hushroom._errors import InputError, suggest
+from hushroom._intake.databases import table_names
 from hushroom._intake.sheets import sheet_names
+from hushroom._intake.signatures import is_database
 from hushroom._ledger.ledger import Ledger
 from hushroom._plan.schema import EachRow, PersonColumn, Public
 from hushroom._workspace.context import intake_for, prepare_state
@@ -54,6 +58,8 @@ def init(
     decimal_mark: str | None = None,
 ) -> Setup:
     """Write `hushroom.yaml` in `folder`, with a table for each of `files` and of `public`.
+
+    A DuckDB database gives each of its tables.
 
     `person` names the person column, or several, or one for a table as TABLE.COLUMN. With
     `one_row_per_person`, a file that has no such column and no key path has a person a row.
@@ -109,20 +115,27 @@ def _tables(
     file_settings({"path": ".", **options})
     tables: list[Draft] = []
     for path in paths:
-        is_book = path.is_file() and path.suffix.lower() in (".xlsx", ".xlsm")
-        sheets = sheet_names(path) if is_book else []
         relative = path.relative_to(root) if path.is_relative_to(root) else path
-        for sheet in sheets or [""]:
-            name = guesses.table_name(
-                sheet.replace("/", " ") if sheets[1:] else str(path), [t.name for t in tables]
-            )
-            settings = {
-                "path": relative.as_posix(),
-                **({"sheet": sheet} if sheets[1:] else {}),
-                **options,
-            }
+        for title, part in _parts(path):
+            name = guesses.table_name(title, [t.name for t in tables])
+            settings = {"path": relative.as_posix(), **part, **options}
             tables.append(Draft(name, settings, Public() if path in open_to_all else None))
     return tables
+
+
+def _parts(path: Path) -> list[tuple[str, dict[str, str]]]:
+    """What to name each of a file's tables after, and the settings that pick it out."""
+    if path.is_file() and is_database(path):
+        with TemporaryDirectory() as scratch, closing(Database(Path(scratch))) as database:
+            names = table_names(path.resolve(), database)
+        if len(names) > MAX_TABLES:
+            hint = f"write {FILE_NAME} by hand, with those that you need."
+            raise InputError(f"{path.name} has over {MAX_TABLES} tables", hint, code="bad_file")
+        return [(re.sub(r"[./]", " ", each), {"table": each}) for each in names]
+    is_book = path.is_file() and path.suffix.lower() in (".xlsx", ".xlsm")
+    if len(sheets := sheet_names(path) if is_book else []) > 1:
+        return [(each.replace("/", " "), {"sheet": each}) for each in sheets]
+    return [(str(path), {})]
 
 
 def _survey(

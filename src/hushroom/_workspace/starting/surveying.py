@@ -6,9 +6,9 @@ from pathlib import Path
 
 from hushroom._catalog.catalog import FILE_NAME, Dataset
 from hushroom._catalog.document import Document
-from hushroom._catalog.settings import DatasetSettings, FileSettings
+from hushroom._catalog.settings import DatasetSettings
 from hushroom._engines.duckdb import quoting
-from hushroom._intake.files import require_files
+from hushroom._intake.files import require_files, stored_name
 from hushroom._intake.layouts import column_names, read_layouts
 from hushroom._intake.shapes import Expected
 from hushroom._intake.store import Intake, TableStore
@@ -41,9 +41,8 @@ class Survey:
     def find_people(self, wanted: Sequence[str]) -> None:
         dataset = self._dataset()
         for table in self._tables:
-            expected = Expected(
-                FileSettings.model_validate(table.settings), {each.lower() for each in wanted}
-            )
+            settings, stored = dataset.settings.tables[table.name], stored_name(dataset, table.name)
+            expected = Expected(settings, {each.lower() for each in wanted}, table=stored)
             layouts = read_layouts(
                 require_files(dataset, table.name), expected, self._intake.database
             )
