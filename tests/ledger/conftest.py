@@ -4,6 +4,7 @@ import pytest
 
 import hushroom
 from hushroom._ledger import periods
+from tests.ledger.shared import moved, new_ledger
 from tests.support import write_people
 
 
@@ -23,3 +24,17 @@ def clock(monkeypatch):
 def policy(tmp_path, clock):
     """Writes the policy, on top of the defaults with no floor, and opens the workspace."""
     return lambda **settings: hushroom.open(write_people(tmp_path, **settings))
+
+
+@pytest.fixture
+def home(tmp_path):
+    """The folder of a workspace whose other servers will lie beside it."""
+    (tmp_path / "first").mkdir()
+    return write_people(tmp_path / "first")
+
+
+@pytest.fixture
+def first(home, postgres):
+    """That workspace, with its ledger on PostgreSQL."""
+    with moved(home, new_ledger(postgres)) as workspace:
+        yield workspace

@@ -11,7 +11,7 @@ import pytest
 import hushroom
 from hushroom._engines.duckdb.engine import DuckDBEngine
 from hushroom._gate import gate, stages
-from hushroom._ledger import log, storage
+from hushroom._ledger import log, witness
 from hushroom._workspace import querying
 from tests.support import COUNT, write_people
 
@@ -57,7 +57,7 @@ STEPS = {
     "making the ledger": (log.Log, "begin", 1, 0),
     "checking": (DuckDBEngine, "rehearse", 1, 0),
     "inside the charge": (gate.charging, "raise_alerts", 1, 0),
-    "just after the charge": (storage.Storage, "witness", 2, 0.5),
+    "just after the charge": (witness.Witness, "write", 2, 0.5),
     "reading": (DuckDBEngine, "contributions", 1, 0.5),
     "adding noise": (stages, "add_noise", 1, 0.5),
     "inside the record": (log.Log, "receipt", 1, 0.5),

@@ -9,7 +9,7 @@ import pytest
 
 import hushroom
 from hushroom._gate import stages
-from hushroom._ledger import locks, storage
+from hushroom._ledger import locks, sqlite
 from hushroom._ledger.ledger import Ledger
 from tests.support import COUNT, one_table
 
@@ -97,14 +97,14 @@ def test_threads_share_a_workspace_and_never_overspend(policy):
 
 
 def test_a_query_and_a_budget_neither_copy_nor_scan_the_log(policy, tmp_path, monkeypatch):
-    workspace, steps, connect = policy(), [], storage._connect
+    workspace, steps, connect = policy(), [], sqlite._connect
 
     def counted(*given):
         db = connect(*given)
         db.set_progress_handler(lambda: steps.append(1), 1)
         return db
 
-    monkeypatch.setattr(storage, "_connect", counted)
+    monkeypatch.setattr(sqlite, "_connect", counted)
     monkeypatch.delattr(Ledger, "snapshot")
     workspace.query(COUNT)
     with Ledger(tmp_path / ".hushroom").transaction() as log:

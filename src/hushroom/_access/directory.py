@@ -1,17 +1,18 @@
-"""The file that holds the users, and the hashes of their tokens and console sessions."""
+"""The users, and the hashes of their tokens and console sessions: in a file, or with the ledger."""
 
 import datetime as dt
 import hashlib
 import secrets
 import sqlite3
-from collections.abc import Iterator
-from contextlib import closing, contextmanager
+from collections.abc import Callable, Iterator
+from contextlib import AbstractContextManager, closing, contextmanager
 from dataclasses import dataclass
 from pathlib import Path
 
 from pydantic import ValidationError
 
 from hushroom._access.users import User
+from hushroom._connections.statements import Db
 from hushroom._errors import InternalError
 
 FORMAT_VERSION = 1
@@ -19,6 +20,10 @@ TOKEN_PREFIX = "hr_"
 # The id of an OpenID Connect token, which is not stored.
 FROM_PROVIDER = "oidc"
 SESSION_LIFE = dt.timedelta(hours=12)
+TABLES = {
+    "users": "name, subject, record",
+    "tokens": 'hash, id, "user", created, expires, session, reach',
+}
 
 _MOST_SESSIONS = 20
 _SCHEMA = (
@@ -54,7 +59,7 @@ def _hash(secret: str) -> str:
 class Records:
     """The directory within one transaction."""
 
-    def __init__(self, db: sqlite3.Connection) -> None:
+    def __init__(self, db: Db) -> None:
         self._db = db
 
     def users(self) -> list[User]:
@@ -79,11 +84,11 @@ class Records:
         self._db.execute("DELETE FROM users WHERE name = ?", (name,))
 
     def tokens(self, name: str) -> list[Token]:
-        return self._tokens("WHERE user = ? AND NOT session ORDER BY created, id", name)
+        return self._tokens('WHERE "user" = ? AND session = 0 ORDER BY created, id', name)
 
     def find(self, secret: str, session: bool = False) -> Token | None:
         """A token cannot stand in for a session, nor a session for a token."""
-        found = self._tokens("WHERE hash = ? AND session = ?", _hash(secret), session)
+        found = self._tokens("WHERE hash = ? AND session = ?", _hash(secret), int(session))
         return next(iter(found), None)
 
     def is_valid(self, token: Token) -> bool:
@@ -99,7 +104,7 @@ class Records:
 
     def outgrown(self, user: User) -> list[Token]:
         """The tokens that a steward saw who lacked one of these grants."""
-        query = "SELECT id, reach FROM tokens WHERE user = ? AND reach NOT NULL"
+        query = 'SELECT id, reach FROM tokens WHERE "user" = ? AND reach IS NOT NULL'
         rows = self._db.execute(query, (user.name,))
         ids = {id_ for id_, reach in rows if not User.model_validate_json(reach).covers(user)}
         return [each for each in self.tokens(user.name) if each.id in ids]
@@ -107,8 +112,8 @@ class Records:
     def open_session(self, token: Token) -> str:
         """It ends with its token, or sooner."""
         self._db.execute(
-            "DELETE FROM tokens WHERE rowid IN (SELECT rowid FROM tokens WHERE session AND user = ?"
-            " ORDER BY rowid DESC LIMIT -1 OFFSET ?)",
+            'DELETE FROM tokens WHERE session = 1 AND "user" = ?1 AND rowid NOT IN (SELECT rowid'
+            ' FROM tokens WHERE session = 1 AND "user" = ?1 ORDER BY rowid DESC LIMIT ?2)',
             (token.user, _MOST_SESSIONS - 1),
         )
         end = now() + SESSION_LIFE
@@ -116,19 +121,21 @@ class Records:
         return self._insert(session, session=True)
 
     def close_session(self, secret: str) -> None:
-        self._db.execute("DELETE FROM tokens WHERE hash = ? AND session", (_hash(secret),))
+        self._db.execute("DELETE FROM tokens WHERE hash = ? AND session = 1", (_hash(secret),))
 
     def revoke(self, name: str, token: str | None) -> None:
         """One token or all, with the sessions that they opened."""
         self._db.execute(
-            "DELETE FROM tokens WHERE user = ?1 AND id = ifnull(?2, id)", (name, token)
+            'DELETE FROM tokens WHERE "user" = ?1 AND id = coalesce(?2, id)', (name, token)
         )
 
     def _insert(self, token: Token, session: bool, reach: str | None = None) -> str:
         secret = f"{TOKEN_PREFIX}{token.id}_{secrets.token_hex(32)}"
         times = token.created.isoformat(), token.expires and token.expires.isoformat()
-        row = (_hash(secret), token.id, token.user, *times, session, reach)
-        self._db.execute("INSERT INTO tokens VALUES (?, ?, ?, ?, ?, ?, ?)", row)
+        row = (_hash(secret), token.id, token.user, *times, int(session), reach)
+        self._db.execute(
+            f"INSERT INTO tokens ({TABLES['tokens']}) VALUES (?, ?, ?, ?, ?, ?, ?)", row
+        )
         return secret
 
     def _users(self, clause: str, *values: str) -> list[User]:
@@ -136,32 +143,46 @@ class Records:
         return [User.model_validate_json(record) for (record,) in rows]
 
     def _tokens(self, clause: str, *values: object) -> list[Token]:
-        rows = self._db.execute(f"SELECT id, user, created, expires FROM tokens {clause}", values)
+        rows = self._db.execute(f'SELECT id, "user", created, expires FROM tokens {clause}', values)
         time = dt.datetime.fromisoformat
         return [Token(id_, user, time(made), end and time(end)) for id_, user, made, end in rows]
 
 
 class Directory:
-    def __init__(self, state: Path) -> None:
-        self._file = state / "users.sqlite"
+    """`shared` gives a transaction that writes or only reads, if the users are not in the file."""
+
+    def __init__(
+        self, state: Path, shared: Callable[[bool], AbstractContextManager[Db] | None]
+    ) -> None:
+        self._file, self._shared = state / "users.sqlite", shared
 
     @contextmanager
     def reading(self) -> Iterator[Records]:
         """A workspace that is never served gets no file."""
-        with self._open(self._file if self._file.exists() else ":memory:", "BEGIN") as records:
-            yield records
+        file = self._file if self._file.exists() else ":memory:"
+        with self._shared(False) or self._open(file, "BEGIN") as db:
+            yield Records(db)
 
     @contextmanager
     def writing(self) -> Iterator[Records]:
-        with self._open(self._file, "BEGIN IMMEDIATE") as records:
-            yield records
+        if not (shared := self._shared(True)):
+            with self.locked_file() as db:
+                # A move can have taken the users away while this waited for the lock.
+                if not (shared := self._shared(True)):
+                    yield Records(db)
+                    return
+        with shared as db:
+            yield Records(db)
+
+    def locked_file(self) -> AbstractContextManager[Db]:
+        return self._open(self._file, "BEGIN IMMEDIATE")
 
     def remote_parties(self, room: str) -> set[str]:
         with self.reading() as records:
             return {party for user in records.users() if (party := user.party_in(room))}
 
     @contextmanager
-    def _open(self, file: Path | str, begin: str) -> Iterator[Records]:
+    def _open(self, file: Path | str, begin: str) -> Iterator[Db]:
         try:
             with closing(sqlite3.connect(file, timeout=30, isolation_level=None)) as db:
                 db.execute(begin)
@@ -171,7 +192,7 @@ class Directory:
                     raise InternalError(message, "upgrade Hushroom.", code="users_too_new")
                 for statement in () if version else _SCHEMA:
                     db.execute(statement)
-                yield Records(db)
+                yield db
                 db.execute("COMMIT")
         except (sqlite3.Error, ValidationError) as error:
             raise InternalError(

@@ -5,7 +5,7 @@ from dataclasses import dataclass
 from pathlib import Path
 
 from hushroom._catalog.document import Document, Location, read_document
-from hushroom._catalog.file import WorkspaceSettings
+from hushroom._catalog.file import LedgerSettings, WorkspaceSettings
 from hushroom._catalog.placement import check_placement
 from hushroom._catalog.rooms import RoomSettings
 from hushroom._catalog.settings import DatasetSettings, KeyPathSettings, TableSettings
@@ -107,6 +107,7 @@ class RoomSpec:
 class Catalog:
     datasets: dict[str, Dataset]
     rooms: dict[str, RoomSpec]
+    ledger: LedgerSettings | None = None
 
     def sources(self) -> list[Dataset]:
         """All that reads files: the datasets, and each table of a room that has a path."""
@@ -172,7 +173,7 @@ def load_catalog(root: Path) -> Catalog:
             if own.dataset and find_name(own.dataset, datasets) is None:
                 hint = suggest(own.dataset, datasets, "datasets")
                 raise room.error((*at, "dataset"), f"there is no dataset {own.dataset}", hint)
-    return Catalog(datasets, rooms)
+    return Catalog(datasets, rooms, settings.ledger)
 
 
 def _check_distinct(document: Document, location: Location, names: Iterable[str]) -> None:

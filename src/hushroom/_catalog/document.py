@@ -5,6 +5,7 @@ can be Norway and `007` keeps its zeros, whatever YAML 1.1 would make of them.
 """
 
 import codecs
+import re
 from dataclasses import dataclass, field, replace
 from pathlib import Path
 from typing import TypeAlias
@@ -20,6 +21,9 @@ MAX_BYTES = 4_000_000
 _LONGEST_SHOWN = 10_000
 _MAX_NODES = 500_000
 _NULLS = ("", "~", "null", "Null", "NULL")
+# YAML would take the braces of `{url: ${NAME}}` for its own, so others stand in while it reads.
+_VARIABLE = re.compile(r"\$\{(\w+)\}")
+_STAND_IN = re.compile("\\$\ue000(\\w+)\ue001")
 _FIX = "correct the YAML. Indent with spaces, and quote text that holds ':', '#' or '*'."
 
 
@@ -51,21 +55,27 @@ class Document:
             return [self._convert(item, (*location, n)) for n, item in enumerate(node.value)]
         if isinstance(node, yaml.MappingNode):
             return self._convert_mapping(node, location)
-        return None if node.value in _NULLS and not getattr(node, "style", None) else node.value
+        if node.value in _NULLS and not getattr(node, "style", None):
+            return None
+        return _text(node)
 
     def _convert_mapping(self, node: yaml.MappingNode, location: Location) -> dict[str, object]:
         own: dict[str, object] = {}
         for key, value in node.value:
             if not isinstance(key, yaml.ScalarNode):
                 raise self._error_at(_span(key), "a key must be plain text", _FIX)
-            if key.value in own:
-                raise self._error_at(_span(key), f"{key.value} is given twice", "keep one.")
-            self._spans[(*location, key.value)] = _span(key)
-            own[key.value] = self._convert(value, (*location, key.value))
+            if (name := _text(key)) in own:
+                raise self._error_at(_span(key), f"{name} is given twice", "keep one.")
+            self._spans[(*location, name)] = _span(key)
+            own[name] = self._convert(value, (*location, name))
         inherited = own.pop("<<", {})
         if not isinstance(inherited, dict):
             raise self.error((*location, "<<"), "<< takes one mapping", "write <<: *name.")
         return inherited | own
+
+
+def _text(node: yaml.Node) -> str:
+    return _STAND_IN.sub(r"${\1}", node.value)
 
 
 def _span(node: yaml.Node) -> tuple[int, int]:
@@ -88,7 +98,9 @@ def read_document(path: Path, if_missing: str, code: str) -> Document:
 
     document = Document(path.name, _decode(raw).replace("\r\n", "\n").replace("\r", "\n"), code)
     try:
-        root = yaml.compose(document.text, Loader=yaml.BaseLoader)
+        root = yaml.compose(
+            _VARIABLE.sub("$\ue000\\1\ue001", document.text), Loader=yaml.BaseLoader
+        )
     except yaml.MarkedYAMLError as error:
         start = error.problem_mark.index if error.problem_mark else 0
         raise document._error_at((start, start + 1), str(error.problem), _FIX) from None

@@ -46,6 +46,9 @@ def _explain(document: Document, model: type[BaseModel], problem: ErrorDetails) 
             hint = 'move it under "policy:".'
         if key.endswith(")") and key[:-1].strip().isdigit():
             hint = 'inside braces, put a decimal type in quotes: {type: "decimal(10,2)"}.'
+        if "@" in key:
+            # A comma has cut a URL in two, and this is the rest of its password.
+            key, hint = f"…@{key.rpartition('@')[2]}", "inside braces, put a URL in quotes."
         return document.error(location, f"unknown key {key}", hint)
     if problem["type"] == "missing":
         example = '"version: 1"' if location == ("version",) else f'"{location[-1]}:"'

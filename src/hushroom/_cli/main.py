@@ -16,6 +16,7 @@ from hushroom._cli import (
     editors,
     init,
     lanes,
+    ledger,
     log,
     options,
     policy,
@@ -60,6 +61,7 @@ for command in (
 app.add_typer(policy.app, name="policy")
 app.add_typer(room_app, name="room")
 app.add_typer(log.app, name="log")
+app.add_typer(ledger.app, name="ledger")
 app.add_typer(users.app, name="user")
 
 
@@ -108,7 +110,13 @@ def run(arguments: list[str]) -> int:
 
 
 def _usage_hint(message: str, arguments: list[str]) -> str:
-    groups = {"log": log.app, "policy": policy.app, "room": room_app, "user": users.app}
+    groups = {
+        "log": log.app,
+        "policy": policy.app,
+        "room": room_app,
+        "user": users.app,
+        "ledger": ledger.app,
+    }
     for name, group in groups.items():
         if name in arguments and "command" in message:
             commands = (

@@ -98,13 +98,13 @@ def _serve(settings: Settings) -> None:
 
     forking.begin_importing()
 
-    from hushroom._access.directory import Directory
     from hushroom._server import serving
+    from hushroom._workspace.workspace import Workspace
 
     def announce(address: str) -> None:
         say(f"Serving at {address}. Press Ctrl-C to stop.")
-        with Directory(settings.root / ".hushroom").reading() as records:
-            if not records.users():
+        with Workspace(settings.root) as workspace:
+            if not workspace.users.show():
                 say('note: Nobody can sign in yet. Run "hushroom user add".', "dim", aside=True)
 
     serving.serve(settings, announce)

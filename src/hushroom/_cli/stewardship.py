@@ -19,7 +19,8 @@ if TYPE_CHECKING:
 def check(context: typer.Context, format_: options.FormatOption = Format.TABLE) -> None:
     """For the steward: show how each table is read."""
     workspace = options.workspace(context)
-    reports, rooms = workspace.check(), [workspace.room(each).show() for each in workspace.rooms]
+    reports = workspace.check()
+    rooms = [workspace.room(each).show() for each in workspace._context.rooms_here()]
     summary = [{key: each[key] for key in ("room", "status", "awaited", "notes")} for each in rooms]
     show_reports(
         reports, format_, {"tables": [each.to_dict() for each in reports], "rooms": summary}

@@ -210,6 +210,15 @@ class RemoteWorkspace(Workspace):
     ) -> NoReturn:
         raise local_only("forget")
 
+    def ledger(self) -> NoReturn:
+        raise local_only("ledger show")
+
+    def move_ledger(self, *, by: str | None = None) -> NoReturn:
+        raise local_only("ledger move")
+
+    def claim(self, what: str, *, by: str | None = None) -> NoReturn:
+        raise local_only("ledger claim")
+
     def check(self) -> NoReturn:
         raise local_only("check")
 

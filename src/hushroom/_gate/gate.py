@@ -123,7 +123,7 @@ class Gate:
         names = self._memory.lock_names(self._request)
         with ExitStack() as locks:
             for name in names:
-                locks.enter_context(self._ledger.lock(name))
+                locks.enter_context(self._ledger.turn(name))
             if names and (earlier := self._earlier()):
                 content = finish(earlier.released)
                 return content, self._record(content, earlier.released, earlier)

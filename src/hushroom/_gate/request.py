@@ -75,6 +75,8 @@ def recording_failure(ledger: Ledger, request: Request) -> Iterator[None]:
             if request.charges
             else "Nothing was charged."
         )
+        if error.code == "ledger_uncertain":
+            cost = cost if request.charges else "The charge stands, if it was kept."
         error.hint = f"{error.hint} {cost}".strip()
         if not error.code.startswith("ledger_"):
             with ledger.transaction() as log:

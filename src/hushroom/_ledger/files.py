@@ -4,19 +4,16 @@ This stays out of the log, since a file's name or size can depend on who is in i
 seal on the totals covers it instead.
 """
 
-import json
-import sqlite3
 from collections.abc import Collection
 
+from hushroom._connections.statements import AMONG, Db, Listed
 from hushroom._ledger.signing import digest
-
-_LISTED = "(SELECT value FROM json_each(?))"
 
 
 class FileIndex:
     """A file is held by each account that lists it, and is tied for good by a charge."""
 
-    def __init__(self, db: sqlite3.Connection) -> None:
+    def __init__(self, db: Db) -> None:
         self.changed = False
         self._db = db
 
@@ -25,32 +22,32 @@ class FileIndex:
 
     def holders(self, files: Collection[str]) -> dict[str, bool]:
         """The accounts that hold any of `files`, and whether a charge has tied one to them."""
-        query = (
-            f"SELECT account, max(charged) FROM files WHERE file IN {_LISTED} GROUP BY 1 ORDER BY 1"
-        )
-        return {name: bool(tied) for name, tied in self._db.execute(query, (json.dumps([*files]),))}
+        query = f"SELECT account, max(charged) FROM files WHERE file {AMONG} GROUP BY 1 ORDER BY 1"
+        return {name: bool(tied) for name, tied in self._db.execute(query, (Listed(files),))}
 
     def hold(self, account: str, files: Collection[str], only: bool) -> None:
         """With `only`, let go of the account's other files, unless they are tied."""
         query = "SELECT file, charged FROM files WHERE account = ?"
         held = dict(self._db.execute(query, (account,)).fetchall())
         if new := [each for each in files if each not in held]:
-            insert = "INSERT OR IGNORE INTO files SELECT value, ?, 0 FROM json_each(?)"
-            self._write(insert, account, json.dumps(new))
+            insert = "INSERT INTO files VALUES (?, ?, 0) ON CONFLICT DO NOTHING"
+            self._db.executemany(insert, ((each, account) for each in new))
+            self.changed = True
         if only and (gone := [f for f, tied in held.items() if not tied and f not in files]):
-            delete = f"DELETE FROM files WHERE account = ? AND file IN {_LISTED}"
-            self._write(delete, account, json.dumps(gone))
+            delete = f"DELETE FROM files WHERE account = ? AND file {AMONG}"
+            self._write(delete, account, Listed(gone))
 
     def tie(self, account: str) -> bool:
         """Tie the account's files to it. False if another account got to one of them first."""
         taken = (
             "SELECT 1 FROM files AS own JOIN files AS other USING (file) "
-            "WHERE own.account = ?1 AND NOT own.charged AND other.account <> ?1 AND other.charged"
+            "WHERE own.account = ?1 AND own.charged = 0 "
+            "AND other.account <> ?1 AND other.charged <> 0"
         )
         if self._db.execute(taken, (account,)).fetchone():
             return False
-        self._write("UPDATE files SET charged = 1 WHERE account = ? AND NOT charged", account)
+        self._write("UPDATE files SET charged = 1 WHERE account = ? AND charged = 0", account)
         return True
 
-    def _write(self, statement: str, *arguments: str) -> None:
+    def _write(self, statement: str, *arguments: str | Listed) -> None:
         self.changed |= self._db.execute(statement, arguments).rowcount > 0

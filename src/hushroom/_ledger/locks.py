@@ -15,6 +15,11 @@ WAIT_SECONDS = 600
 _SHARED_LENGTH = 11
 
 
+def stayed_locked() -> InternalError:
+    hint = "find the process that holds it, or try again."
+    return InternalError("the ledger stayed locked for ten minutes", hint, code="ledger_locked")
+
+
 def pause(waited: float) -> None:
     """Short at first, since most locks are held for milliseconds."""
     time.sleep(min(0.0005 + waited / 200, 0.05))
@@ -47,8 +52,7 @@ else:
             if (waited := time.monotonic() - began) > WAIT_SECONDS:
                 break
             pause(waited)
-        hint = "find the process that holds it, or try again."
-        raise InternalError("the ledger stayed locked for ten minutes", hint, code="ledger_locked")
+        raise stayed_locked()
 
     def _takes(descriptor: int, path: Path) -> bool:
         with suppress(BlockingIOError, FileNotFoundError):

@@ -4,14 +4,15 @@ import base64
 import hashlib
 import json
 import secrets
-import sqlite3
 from collections.abc import Iterator, Mapping
 from functools import cached_property
+from itertools import chain
 from pathlib import Path
 from typing import Any, NamedTuple
 
 from cryptography.hazmat.primitives.asymmetric.ed25519 import Ed25519PrivateKey
 
+from hushroom._connections.statements import Db
 from hushroom._errors import VerificationError
 from hushroom._ledger import merkle, periods, signing
 from hushroom._ledger.files import FileIndex
@@ -44,7 +45,7 @@ def _sealed_hash(checkpoint: str, totals: str) -> str:
 class Log:
     """Opening checks the head, so that edited totals or a lost tail stop every query at once."""
 
-    def __init__(self, db: sqlite3.Connection, folder: Path) -> None:
+    def __init__(self, db: Db, folder: Path) -> None:
         self.now = periods.now()
         self.shelf = Shelf(db)
         self.checkpoint: Json = {}
@@ -66,16 +67,14 @@ class Log:
         return state
 
     @classmethod
-    def begin(cls, db: sqlite3.Connection, folder: Path) -> None:
+    def begin(cls, db: Db, folder: Path) -> None:
         """Write a new log's first entry, which names its key."""
         log = cls(db, folder)
         log.append("key", key=signing.public_key(signing.create_key(folder)), handover=None)
         log.seal()
 
     @classmethod
-    def open(
-        cls, db: sqlite3.Connection, folder: Path, witnessed: Any, verified: Head | None = None
-    ) -> "Log":
+    def open(cls, db: Db, folder: Path, verified: Head | None = None) -> "Log":
         """`verified` is a head that this process has already checked, or signed itself."""
         log = cls(db, folder)
         try:
@@ -93,26 +92,27 @@ class Log:
             if log.checkpoint["key"] != sealed["key"]:
                 raise damaged("its checkpoint is not signed by its key")
         log.size, log._files_digest = log.checkpoint["size"], sealed["files"]
+        log._fetch_edge()
         last = db.execute("SELECT entry, body FROM entries ORDER BY entry DESC LIMIT 1").fetchone()
         if not last or last[0] != log.size - 1 or log.root(log.size) != log.checkpoint["root"]:
             raise damaged("its entries do not match its checkpoint")
         log.entry(log.size - 1)
+        return log
+
+    def require_extends(self, witnessed: Any) -> None:
         if (
-            witnessed != log.checkpoint
+            witnessed != self.checkpoint
             and isinstance(witnessed, dict)
-            and not log.extends(witnessed)
+            and not self.extends(witnessed)
             and is_signed(witnessed, "checkpoint")
         ):
             raise VerificationError(
-                "the ledger has been rolled back or replaced: it had "
-                f"{witnessed['size']:,} entries "
-                f"that it no longer starts with, and now has {log.size:,}",
-                "restore the latest copy. An older one has forgotten "
-                "charges; docs/deployment.md says what "
-                "to do if it is the only one left.",
+                f"the ledger has been rolled back or replaced: it had {witnessed['size']:,} "
+                f"entries that it no longer starts with, and now has {self.size:,}",
+                "restore the latest copy. An older one has forgotten charges; "
+                "docs/deployment.md says what to do if it is the only one left.",
                 code="ledger_rolled_back",
             )
-        return log
 
     def append(self, kind: str, text: str | None = None, **fields: object) -> int:
         """Add an entry and apply it to the totals. Only a salted hash of `text` is in the leaf."""
@@ -126,7 +126,9 @@ class Log:
         body = canonical(entry)
         self.db.execute("INSERT INTO entries VALUES (?, ?)", (index, body))
         nodes = list(merkle.completed_by(index, body.encode(), self._node))
-        self.db.executemany("INSERT INTO nodes VALUES (?, ?, ?)", nodes)
+        rows = ", ".join(["(?, ?, ?)"] * len(nodes))
+        self.db.execute(f"INSERT INTO nodes VALUES {rows}", [*chain.from_iterable(nodes)])
+        self._nodes |= {(level, position): hash_ for level, position, hash_ in nodes}
         apply(self.state, json.loads(body))
         self.size += 1
         return index
@@ -219,6 +221,16 @@ class Log:
         if (level, position) not in self._nodes:
             self._nodes[level, position] = self._read_node(level, position)
         return self._nodes[level, position]
+
+    def _fetch_edge(self) -> None:
+        """What a root and the next entry need, in one trip to the database and not in twenty."""
+        size, levels = self.size, range(self.size.bit_length())
+        wanted = [(0, 0), (0, size - 1), *((n, (size >> n) - 1) for n in levels if size >> n & 1)]
+        tests = " OR ".join(["level = ? AND position = ?"] * len(wanted))
+        query = f"SELECT level, position, hash FROM nodes WHERE {tests}"
+        for level, position, hash_ in self.db.execute(query, [*chain.from_iterable(wanted)]):
+            if isinstance(hash_, bytes):
+                self._nodes[level, position] = hash_
 
     def _read_node(self, level: int, position: int) -> bytes:
         query = "SELECT hash FROM nodes WHERE level = ? AND position = ?"

@@ -1,11 +1,11 @@
 """Released values that are kept for reuse, and the names that lead to them."""
 
 import json
-import sqlite3
 from collections.abc import Iterable
 from dataclasses import dataclass
 from typing import Any, Literal, TypeAlias
 
+from hushroom._connections.statements import AMONG, Db, Listed
 from hushroom._ledger.signing import canonical
 from hushroom._ledger.storage import damaged
 
@@ -21,6 +21,9 @@ Kind: TypeAlias = Literal[
     "sources",
     "certificate",
     "given",
+    "custody",
+    "editions",
+    "types",
 ]
 
 
@@ -35,7 +38,7 @@ class Item:
 class Shelf:
     """Privacy: every name is made from public facts, since finding an item is visible."""
 
-    def __init__(self, db: sqlite3.Connection) -> None:
+    def __init__(self, db: Db) -> None:
         self._db = db
 
     def get(self, kind: Kind, name: str) -> Item | None:
@@ -53,14 +56,13 @@ class Shelf:
 
     def put(self, kind: Kind, name: str, entry: int, body: object) -> None:
         self._db.execute(
-            "REPLACE INTO stored VALUES (?, ?, ?, ?)", (kind, name, entry, canonical(body))
+            "INSERT INTO stored VALUES (?, ?, ?, ?) ON CONFLICT (kind, name) "
+            "DO UPDATE SET entry = excluded.entry, body = excluded.body",
+            (kind, name, entry, canonical(body)),
         )
 
     def forget(self, entries: Iterable[int]) -> None:
         """Drop what came from these entries, since it can repeat words of their text."""
         kinds = "('histogram', 'release', 'answer')"
-        query = (
-            f"DELETE FROM stored WHERE kind IN {kinds} AND entry IN "
-            "(SELECT value FROM json_each(?))"
-        )
-        self._db.execute(query, (json.dumps(list(entries)),))
+        query = f"DELETE FROM stored WHERE kind IN {kinds} AND entry {AMONG}"
+        self._db.execute(query, (Listed(entries),))

@@ -12,7 +12,8 @@ from hushroom._server.envelope import Envelope
 from hushroom._server.replies import Rejection, failure
 from hushroom._server.routes import governance, jobs, log, queries, rooms, service, session, users
 from hushroom._server.routing import GuardedRoute, respond
-from hushroom._server.services import Services
+from hushroom._server.services import Services, services_of
+from hushroom._workspace.visits.discretion import discreet
 
 _HINT = "/openapi.json describes every request."
 
@@ -38,6 +39,9 @@ async def _explain(request: Request, error: Exception) -> Response:
     match error:
         case Rejection():
             return respond(error.reply)
+        case Error() if error.code.startswith("ledger_"):
+            # Looking up a token can fail in words that name the database, for anyone who asks.
+            return respond(failure(discreet(error, services_of(request).settings.root)))
         case Error():
             return respond(failure(error))
         case RequestValidationError():

@@ -1,15 +1,19 @@
 """Finds who a request is from. Nothing but its token or its session cookie can say."""
 
 import asyncio
+import datetime as dt
 import hashlib
 import secrets
+from collections.abc import Callable
 from dataclasses import dataclass
+from functools import partial
 
 from starlette.requests import Request
 
 from hushroom._access.directory import FROM_PROVIDER, TOKEN_PREFIX, Directory, Token, now
 from hushroom._access.users import User
 from hushroom._errors import Refused
+from hushroom._ledger.ledger import Ledger
 from hushroom._server.oidc import Provider
 from hushroom._server.replies import Rejection
 
@@ -41,8 +45,8 @@ def is_secure(request: Request) -> bool:
 
 
 class Doorkeeper:
-    def __init__(self, directory: Directory, provider: Provider | None) -> None:
-        self._directory, self._provider = directory, provider
+    def __init__(self, directory: Directory, ledger: Ledger, provider: Provider | None) -> None:
+        self._directory, self._ledger, self._provider = directory, ledger, provider
 
     async def identify(self, request: Request) -> Identity:
         if (header := request.headers.get("authorization")) is not None:
@@ -51,14 +55,18 @@ class Doorkeeper:
                 raise _unknown("this is not a bearer token")
             if self._provider and not secret.strip().startswith(TOKEN_PREFIX):
                 return await self._through(self._provider, secret.strip())
-            return self._look_up(secret.strip(), session=False)
+            return await self._read(partial(self._look_up, secret.strip(), session=False))
         if (session := request.cookies.get(cookie_name(request))) is None:
             raise _unknown("the request has no token")
-        identity = self._look_up(session, session=True)
+        identity = await self._read(partial(self._look_up, session, session=True))
         given = request.headers.get(CSRF_HEADER, "").encode()
         if request.method != "GET" and not secrets.compare_digest(given, csrf_of(session).encode()):
             raise Refused("this request did not come from the console", "reload it.", code="csrf")
         return identity
+
+    async def _read(self, look_up: Callable[[], Identity]) -> Identity:
+        """A database across the network must not hold up every other request."""
+        return await asyncio.to_thread(look_up) if self._ledger.shared else look_up()
 
     def _look_up(self, secret: str, session: bool) -> Identity:
         with self._directory.reading() as records:
@@ -75,11 +83,14 @@ class Doorkeeper:
         found = await asyncio.to_thread(provider.subject, secret)
         if found is None:
             raise _unknown("this token is wrong, has expired, or is for another audience")
+        return await self._read(partial(self._with_subject, *found))
+
+    def _with_subject(self, subject: str, expires: dt.datetime) -> Identity:
         with self._directory.reading() as records:
-            user = records.with_subject(found[0])
+            user = records.with_subject(subject)
         if user is None:
             raise _unknown("no user has this token's subject")
-        return Identity(user, Token(FROM_PROVIDER, user.name, now(), found[1]))
+        return Identity(user, Token(FROM_PROVIDER, user.name, now(), expires))
 
 
 def _unknown(problem: str) -> Rejection:

@@ -8,7 +8,6 @@ from pathlib import Path
 import psutil
 from starlette.requests import Request
 
-from hushroom._access.directory import Directory
 from hushroom._server.identity import Doorkeeper
 from hushroom._server.metrics import Metrics
 from hushroom._server.oidc import Provider
@@ -31,9 +30,9 @@ class Services:
             context = Context(settings.root)
             self.watch = Watch(context, settings.checkpoint)
             self.scratch = _new_scratch(context.state / "scratch")
-        self.directory = Directory(context.state)
+        self.directory = context.directory
         provider = Provider(settings.issuer) if settings.issuer else None
-        self.doorkeeper = Doorkeeper(self.directory, provider)
+        self.doorkeeper = Doorkeeper(self.directory, context.ledger, provider)
         self.rates = Rates(limits.rate, limits.burst)
         self.pool = Pool(settings, self.scratch)
         self.queue = Queue(settings, self.pool)

@@ -120,13 +120,7 @@ class AuditLog:
     ) -> Verified:
         """Build the tree and the totals again from the entries. See `hushroom.verify`."""
         with guarded(), self._context.ledger.snapshot() as log:
-            history = History.replay(upkeep.entries(log), log.checkpoint)
-            require(history.state == log.state, "the totals disagree with the entries")
-            nodes = {(level, n): each for level, n, each in log.db.execute("SELECT * FROM nodes")}
-            require(nodes == history.nodes, "the stored tree disagrees with the entries")
-            log.files()
-            _check_stored_answers(log)
-            return _conclude(history, log.checkpoint, checkpoints, key)
+            return _conclude(check_whole(log), log.checkpoint, checkpoints, key)
 
     def export(self) -> dict[str, Any]:
         """The whole log as JSON values, which verify with no workspace."""
@@ -167,6 +161,16 @@ class AuditLog:
         """Sign with a new key from now on, and return it as PEM. Old signatures stay valid."""
         with guarded():
             return signing.public_pem(upkeep.rotate_key(self._context.ledger, who(by)))
+
+
+def check_whole(log: Log) -> History:
+    history = History.replay(upkeep.entries(log), log.checkpoint)
+    require(history.state == log.state, "the totals disagree with the entries")
+    nodes = {(level, n): each for level, n, each in log.db.execute("SELECT * FROM nodes")}
+    require(nodes == history.nodes, "the stored tree disagrees with the entries")
+    log.files()
+    _check_stored_answers(log)
+    return history
 
 
 def _check_stored_answers(log: Log) -> None:

@@ -1,20 +1,26 @@
 """What every use case needs: the workspace file, the ledger and the engine."""
 
+from contextlib import suppress
 from functools import partial
 from pathlib import Path
 
+from hushroom._access.directory import Directory
 from hushroom._catalog.catalog import FILE_NAME, Catalog, Dataset, load_catalog
+from hushroom._catalog.file import LedgerSettings
 from hushroom._catalog.policy import fold_name
 from hushroom._engines.duckdb.database import Database
 from hushroom._errors import InputError
 from hushroom._intake.files import find_files, marks_of, part_of_file
 from hushroom._intake.forgotten import Forgotten
 from hushroom._intake.store import Intake
+from hushroom._ledger import editions
 from hushroom._ledger.governance import Declared, synchronise
 from hushroom._ledger.ledger import Ledger
+from hushroom._ledger.signing import digest
 from hushroom._ledger.standing import Standing
 from hushroom._plan.fingerprint import fingerprint
 from hushroom._plan.schema import EachRow, KeyPath, Ownership, PersonColumn, Public
+from hushroom._workspace import shared_types
 
 STEWARD = "steward"
 
@@ -37,10 +43,12 @@ class Context:
     def __init__(self, root: Path, database: Database | None = None) -> None:
         self.root = root
         self._loaded: tuple[object, Catalog] | None = None
-        self.catalog()
+        self._ledger_settings = self.catalog().ledger
+        self._in_step: tuple[Catalog, str] | None = None
         self.state = prepare_state(root)
         self.database = database or Database(self.state / "scratch")
-        self.ledger = Ledger(self.state)
+        self.ledger = Ledger(self.state, self._where_the_ledger_is)
+        self.directory = Directory(self.state, self.ledger.users)
         self.intake = intake_for(self.state, self.database, self.ledger)
 
     def catalog(self) -> Catalog:
@@ -54,6 +62,32 @@ class Context:
         if loaded is None or loaded[0] != stamp:
             self._loaded = loaded = (stamp, load_catalog(self.root))
         return loaded[1]
+
+    def _where_the_ledger_is(self) -> LedgerSettings | None:
+        """A running server follows a move. While the file is broken, the log stays where it was."""
+        with suppress(InputError):
+            self._ledger_settings = self.catalog().ledger
+        return self._ledger_settings
+
+    def edition(self) -> str:
+        """A hash of what every server of a shared ledger must agree on. It has no URL in it."""
+        parts = {"tables", "policy"}
+        return digest(
+            {
+                name: each.settings.model_dump(mode="json", include=parts, exclude_defaults=True)
+                for name, each in self.catalog().datasets.items()
+            }
+        )
+
+    def keep_in_step(self) -> None:
+        """Before a dataset is used, agree with the other servers on its policy and its types."""
+        catalog, known = self.catalog(), self._in_step
+        if catalog.ledger is None:
+            return
+        if known is None or known[0] is not catalog:
+            shared_types.catch_up(self.ledger, self.intake.folder)
+            known = self._in_step = (catalog, self.edition())
+        editions.require_current(self.ledger, known[1])
 
     def check_output(self, path: Path) -> None:
         """Refuse a file that the workspace reads, or that a table's pattern would pick up."""
@@ -79,6 +113,11 @@ class Context:
         with self.ledger.reading() as log:
             return bool(self.catalog().rooms or log.state.rooms)
 
+    def rooms_here(self) -> list[str]:
+        """The file's rooms, or none if another server keeps them."""
+        rooms = list(self.catalog().rooms)
+        return rooms if rooms and self.ledger.has_custody("rooms") else []
+
     def forgotten(self, account: str) -> Forgotten:
         item = self.ledger.look_up("forgotten", account)
         return Forgotten(item.body["salt"], tuple(item.body["hashes"])) if item else Forgotten()
@@ -87,6 +126,7 @@ class Context:
         return self.state / "partitions" / f"{fingerprint(account)[:12]}-{partitioning}.parquet"
 
     def declared(self, dataset: Dataset) -> Declared:
+        self.keep_in_step()
         tables, private, public = {}, set[str](), set[str]()
         for name, settings in dataset.settings.tables.items():
             tables[name] = (
@@ -104,7 +144,8 @@ class Context:
 
 
 def intake_for(state: Path, database: Database, ledger: Ledger) -> Intake:
-    return Intake(state / "tables", database, partial(ledger.lock, "intake"))
+    tables = state / "tables"
+    return Intake(tables, database, partial(shared_types.intake_lock, ledger, tables))
 
 
 def _owner(ownership: Ownership) -> str:

@@ -39,6 +39,16 @@ class Erasure:
 
 def forget(context: Context, name: str | None, identifier: object, who: str) -> Erasure:
     """From one dataset, and from every room under any identifier that the dataset has for them."""
+    erasure = _everywhere(context, name, identifier, who)
+    if context.ledger.shared and erasure.dataset:
+        erasure.notes.append(
+            'Other servers leave them out from now on. Run "hushroom check" on each, so that its '
+            "copies lose them too."
+        )
+    return erasure
+
+
+def _everywhere(context: Context, name: str | None, identifier: object, who: str) -> Erasure:
     catalog = context.catalog()
     dataset = catalog.dataset(name) if name is not None or catalog.datasets else None
     has_rooms = context.has_rooms()
@@ -95,7 +105,8 @@ def _from_dataset(context: Context, dataset: Dataset, written: str, who: str) ->
         redacted = upkeep.redact_entries(log, mentions, who)
     with context.intake.lock():
         erase_copies(context.intake.folder)
-    with context.ledger.lock("pins"):
+    # Another server's pins lose the person at their next use.
+    with context.ledger.turn("pins"):
         pins = context.pin_file(account, "*")
         erase_pins(pins.parent.glob(pins.name), forgotten, context.database)
     return Erasure(dataset.name, entry, rows, redacted, _notes(dataset, rows))

@@ -20,6 +20,7 @@ from hushroom._workspace import (
     querying,
     reporting,
     routing,
+    sharing,
     stewarding,
 )
 from hushroom._workspace.answer import Answer
@@ -232,7 +233,7 @@ class Workspace:
                 from hushroom._workspace.rooms.registry import sweep
 
                 sweep(context)
-            for name in self.rooms:
+            for name in context.rooms_here():
                 self.room(name).show()
         return reports
 
@@ -318,6 +319,27 @@ class Workspace:
             span = reporting.span_for(period, on, since, until)
             name = None if partner is None else who(partner)
             return reporting.report(self._context, dataset, span, name)
+
+    def ledger(self) -> dict[str, Any]:
+        """Where the ledger is, and which server keeps the rooms and partitions, as JSON values."""
+        with guarded():
+            return sharing.describe(self._context)
+
+    def move_ledger(self, *, by: str | None = None) -> dict[str, Any]:
+        """Move the ledger and the users to the PostgreSQL that `hushroom.yaml` names, for good.
+
+        It is safe to interrupt, and to call again. It returns what `ledger` does, and `moved`.
+        """
+        with guarded():
+            return sharing.move(self._context, who(by))
+
+    def claim(self, what: str, *, by: str | None = None) -> dict[str, Any]:
+        """Declare this server's `rooms`, `partitions` or `settings` the current ones.
+
+        It is for after a restore: whatever another server has changed in them since is dropped.
+        """
+        with guarded():
+            return sharing.claim(self._context, what, who(by))
 
     def close(self) -> None:
         """Free the engine's memory. The workspace can still be used afterwards."""

@@ -12,7 +12,7 @@ from multiprocessing.connection import Connection
 from pathlib import Path
 from typing import TypeAlias
 
-from hushroom._access.directory import Directory, Token
+from hushroom._access.directory import Token
 from hushroom._access.users import User
 from hushroom._engines.duckdb.database import Database
 from hushroom._errors import Error, Refused
@@ -101,7 +101,7 @@ class _Worker:
 
 def _as_they_are_now(context: Context, user: User, token: Token) -> User:
     """A token or a grant can be taken away while a request arrives or waits."""
-    with Directory(context.state).reading() as records:
+    with context.directory.reading() as records:
         now, valid = records.user(user.name), records.is_valid(token)
     if now is None or not valid or (now.role, now.subject) != (user.role, user.subject):
         raise Refused(

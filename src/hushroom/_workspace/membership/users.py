@@ -5,7 +5,7 @@ from collections.abc import Iterator
 from contextlib import contextmanager
 from typing import Any, Unpack
 
-from hushroom._access.directory import Directory, Records, Token
+from hushroom._access.directory import Records, Token
 from hushroom._access.users import ROLES, User
 from hushroom._catalog.catalog import find_name
 from hushroom._errors import InputError, Refused, suggest
@@ -30,7 +30,7 @@ class Users:
 
     def __init__(self, context: Context, steward: User | None = None) -> None:
         self._context, self._steward = context, steward
-        self._directory = Directory(context.state)
+        self._directory = context.directory
 
     def show(self) -> list[dict[str, Any]]:
         """Every user, with their grants and tokens."""

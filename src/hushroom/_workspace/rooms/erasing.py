@@ -12,6 +12,7 @@ from hushroom._gate.rooms.desk import append
 from hushroom._intake.files import parquet_rows
 from hushroom._intake.forgotten import Forgotten
 from hushroom._intake.replacing import replacing
+from hushroom._ledger import custody
 from hushroom._ledger.rooms import RoomState
 from hushroom._plan.schema import PersonColumn
 from hushroom._room.identifiers import decoded, digest_of
@@ -49,6 +50,8 @@ def erase(context: Context, identifiers: Iterable[str], who: str) -> tuple[int, 
     """The entry, and how many rows each room's tables had of them."""
     digests = _digests(context.catalog(), identifiers)
     with context.ledger.transaction() as log:
+        if context.ledger.shared and log.state.rooms:
+            custody.renew(log, context.state, "rooms")
         before = log.shelf.get("forgotten", FORGOTTEN)
         known = Forgotten(before.body["salt"], before.body["hashes"]) if before else Forgotten()
         entry = log.append("erasure", dataset=None, who=who)

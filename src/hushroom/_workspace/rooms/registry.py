@@ -84,6 +84,9 @@ def sweep(context: Context) -> None:
             if _expired(state, log.now)
             or (state.ended and Vault(context.state, room).path.exists())
         ]
+    if not due or not context.ledger.has_custody("rooms"):
+        return
+    context.ledger.require_custody("rooms")
     for room in due:
         with context.ledger.lock(lock_name(room)):
             with context.ledger.transaction() as log:

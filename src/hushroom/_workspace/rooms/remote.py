@@ -1,13 +1,12 @@
 """Parties that act through the server, for whom nobody on this machine may decide."""
 
-from hushroom._access.directory import Directory
 from hushroom._errors import Refused
 from hushroom._workspace.rooms.sitting import Sitting
 
 
 def is_stood_in_for(sitting: Sitting) -> bool:
     """Whether someone on this machine acts as a party that has a user of its own."""
-    desk, directory = sitting.desk, Directory(sitting.context.state)
+    desk, directory = sitting.desk, sitting.context.directory
     return desk.user is None and desk.party in directory.remote_parties(sitting.spec.name)
 
 

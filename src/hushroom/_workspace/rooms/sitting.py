@@ -68,6 +68,7 @@ def sit(
     """
     with guarded():
         spec = context.catalog().room(name)
+        context.ledger.require_custody("rooms")
         registry.sweep(context)
         room = registry.identify(context, spec)
         with context.ledger.lock(registry.lock_name(room)):

@@ -17,6 +17,7 @@ SHOWN = frozenset(
     stale_approval table_deleted too_large unauthenticated unknown_answer unknown_certificate
     unknown_column unknown_dataset unknown_partner unknown_query unknown_table unknown_user
     unsupported users_damaged users_too_new verification_failed
+    kept_elsewhere ledger_dropped ledger_uncertain
     """.split()  # noqa: SIM905
 )
 _COSTS = ("Nothing was charged.", "The charge stands")

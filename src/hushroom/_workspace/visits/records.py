@@ -51,7 +51,7 @@ def page(
 
 def _mentioning(log: Log, start: int, end: int, needles: list[list[str]]) -> list[int]:
     """The entries that hold one word of each list. It only saves parsing the others."""
-    tests = "".join(f" AND ({' OR '.join(['instr(body, ?)'] * len(each))})" for each in needles)
+    tests = "".join(f" AND ({' OR '.join(['instr(body, ?) > 0'] * len(each))})" for each in needles)
     query = (
         f"SELECT entry FROM entries WHERE entry >= ? AND entry < ?{tests} ORDER BY 1 DESC LIMIT ?"
     )

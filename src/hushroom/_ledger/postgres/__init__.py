@@ -1,0 +1,1 @@
+"""The ledger and the users in PostgreSQL, where several machines can share them."""
