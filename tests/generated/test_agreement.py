@@ -7,7 +7,7 @@ import duckdb
 import pytest
 from hypothesis import given
 
-from hushroom._engines.duckdb import bounding
+from hushroom._engines.bounding import Bounding
 from tests.generated.data import arrow, data_set, mild_data, owned
 from tests.generated.harness import REFUSALS, Tally, share_of_examples
 from tests.generated.queries import Query, several, tame_queries
@@ -93,7 +93,7 @@ def test_the_check_catches_a_count_that_forgets_distinct(sites, plain, monkeypat
     query = Query("SELECT COUNT(DISTINCT oid) FROM orders")
     assert check(sites[0], plain, query) == "agreed"
 
-    real = bounding._total
-    monkeypatch.setattr(bounding, "_total", lambda *given: real(*given).replace("DISTINCT", ""))
+    real = Bounding._total
+    monkeypatch.setattr(Bounding, "_total", lambda *given: real(*given).replace("DISTINCT", ""))
     with pytest.raises(AssertionError):
         check(sites[0], plain, query)

@@ -5,7 +5,7 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 import hushroom
-from hushroom._engines.duckdb import bounding
+from hushroom._engines.arithmetic import Arithmetic
 from tests.generated.data import data_set, hostile_data, without_people
 from tests.generated.harness import REFUSALS, Site, Tally, share_of_examples
 from tests.generated.queries import Query, leaking_queries, several, wild_queries
@@ -67,7 +67,7 @@ def test_the_check_catches_a_sum_that_does_not_saturate(pairs, monkeypatch):
     query, terms = Query('SELECT SUM("tip {}") FROM orders'), {"epsilon": 1}
     assert check(pairs[0], query, terms) == "answered"
 
-    monkeypatch.setattr(bounding, "_on_grid", lambda value, _: f"CAST({value} AS HUGEINT)")
+    monkeypatch.setattr(Arithmetic, "on_grid", lambda self, value, _:  f"CAST({value} AS HUGEINT)")
     with pytest.raises(hushroom.InternalError):
         check(pairs[0], query, terms)
 

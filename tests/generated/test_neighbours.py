@@ -14,11 +14,11 @@ from fractions import Fraction
 from itertools import cycle
 
 import pytest
+from hushroom._engines.bounding import Bounding
 from hypothesis import given
 from hypothesis import strategies as st
 
 from hushroom._engines.duckdb import relations
-from hushroom._engines.duckdb.bounding import Bounding
 from hushroom._gate.strategy import Terms, choose_strategy
 from hushroom._plan.sensitivity import sensitivity
 from hushroom._plan.statistics import (
@@ -158,13 +158,13 @@ def test_the_check_catches_a_bound_that_is_a_little_loose(sites, monkeypatch, no
     query = Query("SELECT SUM(amount) FROM orders GROUP BY shop")
     assert check(tables, query, Choices(norm)) == "bounded"
 
-    real = Bounding._clipped_totals
+    real = Bounding.clipped_totals
 
-    def loose(self, statistic):
+    def loose(self, cells, norms, statistic):
         wider = tuple(tuple(b + b // 1000 for b in each) for each in statistic.bounds)
-        return real(self, replace(statistic, bounds=wider))
+        return real(self, cells, norms, replace(statistic, bounds=wider))
 
-    monkeypatch.setattr(Bounding, "_clipped_totals", loose)
+    monkeypatch.setattr(Bounding, "clipped_totals", loose)
     with pytest.raises(AssertionError, match="ClippedTotals moved too far"):
         check(tables, query, Choices(norm))
 

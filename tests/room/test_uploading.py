@@ -242,8 +242,7 @@ def test_the_commands_cope(tmp_path, capsys):
         assert run(["-C", str(tmp_path), *command]) == 0 and said in capsys.readouterr().out
 
 
-def test_only_a_rooms_table_may_lack_a_path(tmp_path, capsys):
+def test_editors_let_a_rooms_table_lack_a_path(tmp_path, capsys):
     assert run(["schema"]) == 0
     shapes = json.loads(capsys.readouterr().out)["$defs"]
     assert "path" not in shapes["RoomTable"].get("required", ())
-    assert "path" in shapes["TableSettings"]["required"]

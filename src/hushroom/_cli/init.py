@@ -18,8 +18,11 @@ from hushroom._cli.terminal import say
 def init(
     context: typer.Context,
     paths: Annotated[
-        list[Path], typer.Argument(metavar="FILE...", help="A pattern in quotes is one table.")
-    ],
+        list[str] | None,
+        typer.Argument(
+            metavar="FILE...", help="A pattern in quotes is one table. With --url, name tables."
+        ),
+    ] = None,
     person: Annotated[
         list[str] | None,
         typer.Option(
@@ -27,7 +30,7 @@ def init(
         ),
     ] = None,
     public: Annotated[
-        list[Path] | None, typer.Option(metavar="FILE", help="A file that anyone may see.")
+        list[str] | None, typer.Option(metavar="FILE", help="A file or table that anyone may see.")
     ] = None,
     one_row_per_person: Annotated[
         bool, typer.Option("--one-row-per-person", help="For files with no person column.")
@@ -41,11 +44,17 @@ def init(
     decimal_mark: Annotated[
         str | None, typer.Option(metavar="MARK", help="A point or a comma.")
     ] = None,
+    url: Annotated[
+        str | None, typer.Option("--url", metavar="URL", help="Of PostgreSQL or Spark.")
+    ] = None,
+    engine: Annotated[
+        str | None, typer.Option(metavar="NAME", help="postgres or spark, if no URL says which.")
+    ] = None,
     format_: options.FormatOption = Format.TABLE,
 ) -> None:
-    """Write a workspace file for your own files."""
+    """Write a workspace file for your own files or tables."""
     setup = hushroom.init(
-        paths,
+        paths or (),
         person=person or (),
         folder=context.find_root().obj,
         public=public or (),
@@ -53,6 +62,8 @@ def init(
         names=[each.strip() for each in names.split(",")] if names else None,
         date_order=date_order,
         decimal_mark=decimal_mark,
+        engine=engine,
+        url=url,
     )
     show_reports(setup.tables, format_, setup.to_dict())
     for table in setup.left_out:
@@ -63,7 +74,7 @@ def init(
             aside=True,
         )
     stems = Counter(re.sub(r"\d+", "", each.table) + str(each.columns) for each in setup.tables)
-    if max(stems.values()) > 1:
+    if max(stems.values()) > 1 and not (url or engine):
         say(
             "Some files look like parts of one table. To make them one, delete the workspace file "
             "and give a pattern in quotes, such as 'orders-*.csv'.",

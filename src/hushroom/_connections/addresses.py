@@ -65,3 +65,19 @@ def masked(text: str) -> str:
     for pattern in (_NAMED_IN_URL, _AFTER_USER, _NAMED_IN_YAML):
         text = pattern.sub(hide, text)
     return text
+
+
+def host_of(url: str) -> str:
+    """
+    >>> host_of("sc://spark:15002/;token=a@b")
+    'spark:15002'
+    """
+    return re.split("[/;?]", url.partition("://")[2] or url)[0].rpartition("@")[2]
+
+
+def is_secret(setting: str) -> bool:
+    """
+    >>> is_secret("spark.hadoop.fs.s3a.secret.key"), is_secret("spark.driver.memory")
+    (True, False)
+    """
+    return bool(re.fullmatch(_SECRET, setting, re.IGNORECASE))

@@ -5,6 +5,8 @@ from contextlib import AbstractContextManager
 from dataclasses import dataclass
 from typing import Any, Protocol
 
+from hushroom._engines.dialect import Dialect
+from hushroom._engines.session import Session
 from hushroom._plan.nodes import Select
 from hushroom._plan.release import NoisyRows, Release
 from hushroom._plan.statistics import Spread, Statistic
@@ -38,8 +40,20 @@ class ExactGroup:
 
 
 class Engine(Protocol):
+    @property
+    def dialect(self) -> Dialect: ...
+
+    def snapshot(self) -> AbstractContextManager[None]:
+        """Within this, a database shows every statement the same rows. It may be nested."""
+
+    def session(self) -> AbstractContextManager[Session]:
+        """For the steward's own exact figures, which never go through the gate."""
+
     def select(self, select: Select, noisy: NoisyRows | None = None) -> list[Row]:
         """Rows of public and released data. Any other plan is refused."""
+
+    def central_ranges(self, select: Select, noisy: NoisyRows) -> list[Row]:
+        """For each value of the first output, the middle 95% of every other output."""
 
     def rehearse(self, plan: Release | Select) -> None:
         """Refuse, without reading a row, a plan that the engine could not run."""

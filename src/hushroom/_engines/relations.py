@@ -21,7 +21,7 @@ from hushroom._plan.nodes import (
     Window,
 )
 from hushroom._plan.release import NoisyRows
-from hushroom._plan.schema import EachRow, PersonColumn, Schema
+from hushroom._plan.schema import EachRow, PersonColumn, Schema, TableSchema
 from hushroom._plan.types import INTEGER, NUMBER, Row
 from hushroom._plan.walk import expressions_of, inputs_of, relations_in
 
@@ -32,6 +32,16 @@ ROW_NUMBER = "row\xa0number"
 def view_name(dialect: Dialect, table: str) -> str:
     """Tables are read through views, so that no shown statement says where the data is."""
     return dialect.name(f"table {table}")
+
+
+def no_rows(dialect: Dialect, table: TableSchema) -> str:
+    """A query that stands in for the table where no row may be read."""
+    columns = [(each.name, each.type) for each in table.columns]
+    items = (
+        f"{dialect.constant(None, type_)} AS {dialect.name(name)}"
+        for name, type_ in (*columns, (ROW_NUMBER, INTEGER))
+    )
+    return f"SELECT {', '.join(items)} WHERE false"
 
 
 def canonical(dialect: Dialect, key: Expression) -> str:

@@ -116,6 +116,12 @@ class Gate:
         self, before_charge: Callable[[], None], finish: Callable[[Sequence[Released]], _Content]
     ) -> tuple[_Content, Outcome]:
         """Privacy: nothing leaves before its charge, and then its entry, is on disk."""
+        with self._engine.snapshot():
+            return self._answer(before_charge, finish)
+
+    def _answer(
+        self, before_charge: Callable[[], None], finish: Callable[[Sequence[Released]], _Content]
+    ) -> tuple[_Content, Outcome]:
         if not self._releases:
             before_charge()
             content = finish(())

@@ -1,12 +1,15 @@
 """Finds a table's files."""
 
 import glob
+import re
 from collections.abc import Sequence
 from contextlib import suppress
 from pathlib import Path
 
 from hushroom._catalog.catalog import Dataset
+from hushroom._connections.addresses import without_secrets
 from hushroom._engines.duckdb import quoting
+from hushroom._intake.locations import is_uri, place_of, remote_marks
 from hushroom._intake.signatures import SUFFIXES, is_database
 
 _LOGS = (".wal", ".wal.checkpoint", ".wal.recovery")
@@ -16,7 +19,12 @@ def find_files(dataset: Dataset, table: str) -> list[Path]:
     """The files that the table's `path` names now, which may be none."""
     if dataset.given:
         return [dataset.given]
-    pattern = Path(dataset.settings.tables[table].path)
+    written, on_spark = dataset.settings.tables[table].path, dataset.settings.engine == "spark"
+    if on_spark:
+        written = re.sub("^file:(//)?", "", written)
+    if not written or (on_spark and is_uri(written)):
+        return []
+    pattern = Path(written)
     if pattern.parts and pattern.parts[0] == "~":
         pattern = pattern.expanduser()
     try:
@@ -24,7 +32,9 @@ def find_files(dataset: Dataset, table: str) -> list[Path]:
             return [(dataset.root / pattern).resolve()]
         # Unlike Path.glob, this takes absolute patterns and leaves out hidden files.
         names = glob.glob(str(pattern), root_dir=dataset.root, recursive=True)  # noqa: PTH207
-        paths = (dataset.root / name for name in names)
+        paths = [dataset.root / name for name in names]
+        if on_spark:
+            paths += [file for each in paths if each.is_dir() for file in each.rglob("[!._]*")]
         # Excel keeps a file such as ~$sales.xlsx beside one that is open.
         return sorted({p.resolve() for p in paths if p.is_file() and not p.name.startswith("~$")})
     except OSError:
@@ -77,11 +87,20 @@ def part_of_file(dataset: Dataset, table: str, files: Sequence[Path]) -> str:
     return f" table {stored_name(dataset, table)}" if several else ""
 
 
-def places_of(dataset: Dataset, table: str) -> set[tuple[Path, str]]:
-    """Two tables have rows in common if they have one of these in common."""
+def places_of(dataset: Dataset, table: str) -> dict[str, str]:
+    """Two tables have rows in common if they have a key of this in common. A value is its name."""
     files = find_files(dataset, table)
     part = part_of_file(dataset, table, files)
-    return {(file, part) for file in files}
+    named = dict.fromkeys(remote_marks(dataset, table), place_of(dataset, table).name)
+    return named | {f"{file}{part}": file.name + part for file in files}
+
+
+def identity_of(dataset: Dataset, table: str) -> set[str]:
+    """Every name by which a budget follows the table's rows."""
+    files, path = find_files(dataset, table), dataset.settings.tables[table].path
+    part = part_of_file(dataset, table, files)
+    own = {mark + part for mark in (without_secrets(path), *marks_of(files))} if path else set()
+    return own | remote_marks(dataset, table)
 
 
 def marks_of(files: Sequence[Path]) -> set[str]:

@@ -6,10 +6,22 @@ from collections.abc import Iterable
 from dataclasses import dataclass, field
 
 from hushroom._engines.duckdb import quoting
-from hushroom._plan.types import TEXT
+from hushroom._plan.expressions import Call, Column, Constant, Expression
+from hushroom._plan.types import BOOLEAN, TEXT
 
 # It marks the spelling for a column that is not text, where 007 and 7 are one person.
 AS_NUMBER = "\x1f"
+
+
+def spelt(identifier: Column) -> Expression:
+    """As text, in which 17850 and 17850.00 are alike."""
+    text: Expression = identifier
+    if identifier.type != TEXT:
+        text = Call("cast", (text,), TEXT)
+    if identifier.type.kind in ("decimal", "number"):
+        zeros = (text, Constant(r"\.0+$", TEXT), Constant("", TEXT))
+        text = Call("regex_replace", zeros, TEXT, "first")
+    return text
 
 
 @dataclass(frozen=True)
@@ -23,16 +35,22 @@ class Forgotten:
     def including(self, identifiers: Iterable[str]) -> "Forgotten":
         return Forgotten(self.salt, tuple(sorted({*self.hashes, *map(self.hash, identifiers)})))
 
+    def names(self, person: Column) -> Expression:
+        """Whether the column names one of them, for any engine. There must be at least one."""
+        before = Constant(self.salt + AS_NUMBER * (person.type != TEXT), TEXT)
+        digest = Call("sha256", (Call("append", (before, spelt(person)), TEXT),), TEXT)
+        return Call("in", (digest, *(Constant(each, TEXT) for each in self.hashes)), BOOLEAN)
+
     def among(self, rows: str, column: str) -> str:
-        """A query for the values of `column` that name one of them."""
+        """A DuckDB query for the values of `column` that name one of them."""
         people = f"SELECT DISTINCT {column} AS person FROM ({rows})"
         number = (
             f"{quoting.text(AS_NUMBER)} || regexp_replace(CAST(person AS VARCHAR), '[.]0+$', '')"
         )
-        spelt = (
+        text = (
             f"CASE WHEN typeof(person) = 'VARCHAR' THEN CAST(person AS VARCHAR) ELSE {number} END"
         )
-        digest = f"sha256({quoting.text(self.salt)} || {spelt})"
+        digest = f"sha256({quoting.text(self.salt)} || {text})"
         listed = f"SELECT {quoting.column_of(self.hashes, TEXT)}"
         return f"SELECT person FROM ({people}) WHERE {digest} IN ({listed})"
 

@@ -2,11 +2,23 @@
 
 from hushroom._plan.expressions import Call, Column, Constant
 from hushroom._plan.fingerprint import fingerprint
-from hushroom._plan.nodes import Filter, Relation
-from hushroom._plan.walk import inputs_of, relations_in
+from hushroom._plan.nodes import Filter, Relation, Select
+from hushroom._plan.release import Release
+from hushroom._plan.schema import Schema
+from hushroom._plan.walk import inputs_of, relations_in, tables_in
 
 _COMPARISONS = ("equal", "unequal", "less", "at_most", "greater", "at_least", "in")
 _INPUTS = ("input", "inputs", "left", "right")
+
+
+def outline(plan: Release | Select, schema: Schema) -> tuple[str, str]:
+    """The same for plans that an engine is bound to accept or refuse alike."""
+    tables = [schema.get(each) for each in sorted(tables_in(plan.input))]
+    if isinstance(plan, Select):
+        rest = fingerprint(plan.outputs, plan.order, plan.limit, plan.offset, tables)
+    else:
+        rest = fingerprint(plan.keys, plan.measures, tables)
+    return shape_of(plan.input), rest
 
 
 def shape_of(root: Relation) -> str:

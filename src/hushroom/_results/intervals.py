@@ -9,7 +9,7 @@ from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
 from typing import Any, TypeAlias
 
-from hushroom._engines.duckdb.engine import DuckDBEngine
+from hushroom._engines.interface import Engine
 from hushroom._gate.released import Estimates, Released
 from hushroom._plan.aggregates import Aggregate, Computed, Over
 from hushroom._plan.expressions import (
@@ -41,7 +41,7 @@ class Intervals:
     query: Query
     released: Sequence[Released]
     noisy: NoisyRows
-    engine: DuckDBEngine
+    engine: Engine
 
     def around(
         self, rows: Sequence[Row], keys: Sequence[Row] | None

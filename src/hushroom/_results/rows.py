@@ -3,7 +3,7 @@
 from collections.abc import Sequence
 from dataclasses import replace
 
-from hushroom._engines.duckdb.engine import DuckDBEngine
+from hushroom._engines.interface import Engine
 from hushroom._errors import Refused
 from hushroom._gate.released import Released
 from hushroom._plan.query import Query
@@ -15,7 +15,7 @@ MAX_CELLS = 1_000_000
 
 
 def finish(
-    query: Query, released: Sequence[Released], engine: DuckDBEngine
+    query: Query, released: Sequence[Released], engine: Engine
 ) -> tuple[list[Row], list[tuple[Interval | None, ...]]]:
     """The answer's rows, and an interval for each noisy number in them."""
     if came_to_nothing(query, released):

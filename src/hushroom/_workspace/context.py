@@ -10,8 +10,9 @@ from hushroom._catalog.file import LedgerSettings
 from hushroom._catalog.policy import fold_name
 from hushroom._engines.duckdb.database import Database
 from hushroom._errors import InputError
-from hushroom._intake.files import find_files, marks_of, part_of_file
+from hushroom._intake.files import find_files, identity_of
 from hushroom._intake.forgotten import Forgotten
+from hushroom._intake.locations import as_written
 from hushroom._intake.store import Intake
 from hushroom._ledger import editions
 from hushroom._ledger.governance import Declared, synchronise
@@ -21,6 +22,7 @@ from hushroom._ledger.standing import Standing
 from hushroom._plan.fingerprint import fingerprint
 from hushroom._plan.schema import EachRow, KeyPath, Ownership, PersonColumn, Public
 from hushroom._workspace import shared_types
+from hushroom._workspace.warehouses import Warehouses
 
 STEWARD = "steward"
 
@@ -49,6 +51,7 @@ class Context:
         self.database = database or Database(self.state / "scratch")
         self.ledger = Ledger(self.state, self._where_the_ledger_is)
         self.directory = Directory(self.state, self.ledger.users)
+        self.warehouses = Warehouses(self.state / "scratch")
         self.intake = intake_for(self.state, self.database, self.ledger)
 
     def catalog(self) -> Catalog:
@@ -95,9 +98,9 @@ class Context:
         used = target == self.root / FILE_NAME or target.is_relative_to(self.state)
         for dataset in self.catalog().sources():
             for table, settings in dataset.settings.tables.items():
-                used |= target in find_files(dataset, table) or target.match(
-                    str(self.root / settings.path)
-                )
+                path = self.root / settings.path
+                used |= target in find_files(dataset, table) or target.match(str(path))
+                used |= bool(settings.path) and target.is_relative_to(path)
         if used:
             raise InputError(
                 f"{path} is, or would be read as, a file of the workspace", "save it elsewhere."
@@ -131,12 +134,9 @@ class Context:
         for name, settings in dataset.settings.tables.items():
             tables[name] = (
                 f"{_owner(dataset.ownership(name))} (path "
-                f"{fingerprint(settings.path, settings.shape)[:12]})"
+                f"{fingerprint(settings.path, settings.shape, *as_written(dataset))[:12]})"
             )
-            files = public if settings.public else private
-            found = find_files(dataset, name)
-            part = part_of_file(dataset, name, found)
-            files |= {mark + part for mark in (settings.path, *marks_of(found))}
+            (public if settings.public else private).update(identity_of(dataset, name))
         others = {
             n: d.settings.policy for n, d in self.catalog().datasets.items() if n != dataset.name
         }

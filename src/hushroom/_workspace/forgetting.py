@@ -17,6 +17,7 @@ from hushroom._ledger import upkeep
 from hushroom._plan.schema import PersonColumn
 from hushroom._plan.types import TEXT
 from hushroom._workspace.context import Context
+from hushroom._workspace.inspection.probe import Probe
 from hushroom._workspace.tables import Tables
 
 MAX_LENGTH = 1000
@@ -133,11 +134,8 @@ def _rows_of(context: Context, dataset: Dataset, person: Forgotten) -> dict[str,
     with suppress(Error):
         tables = Tables(context, dataset, context.standing(dataset))
         for name in tables.stores:
-            if isinstance(owner := tables.schema[name].ownership, PersonColumn):
-                rows, column = tables.rows(name, [owner.column]), quoting.name(owner.column)
-                theirs = f"FROM ({rows}) WHERE {column} IN ({person.among(rows, column)})"
-                with context.database.session() as connection:
-                    ((counts[name],),) = connection.execute(f"SELECT count(*) {theirs}").fetchall()
+            if isinstance(tables.schema[name].ownership, PersonColumn):
+                ((counts[name],),) = Probe(tables, name).theirs(person, "count(*)")
     return counts
 
 
@@ -159,7 +157,7 @@ def _mentions(texts: list[tuple[int, str]], spellings: set[str], columns: set[st
 def _notes(dataset: Dataset | None, rows: dict[str, int]) -> list[str]:
     notes = []
     if not rows:
-        notes.append('The files could not be read to count their rows. Run "hushroom check".')
+        notes.append('The tables could not be read to count their rows. Run "hushroom check".')
     elif not any(rows.values()):
         notes.append(
             "No row has this identifier now. Check its spelling. It is kept out from now on."
@@ -169,6 +167,6 @@ def _notes(dataset: Dataset | None, rows: dict[str, int]) -> list[str]:
         notes.append(f"Nobody can be found in {', '.join(unnamed)}, which has no person column.")
     return [
         *notes,
-        "Your own files and backups are unchanged: erase the person there too.",
+        "Your own files, databases and backups are unchanged: erase the person there too.",
         "Answers that were already given stay as they are, and nothing is refunded.",
     ]

@@ -1,5 +1,6 @@
 """Answers a query from made-up rows, so that an analyst can get it right before paying."""
 
+from contextlib import ExitStack
 from dataclasses import replace
 from functools import partial
 
@@ -17,12 +18,15 @@ from hushroom._workspace.terms import Wishes
 
 
 def ask_in_practice(context: Context, request: Request, wishes: Wishes) -> Answer:
-    with logged(context, request):
+    with logged(context, request), ExitStack() as held:
         source, dataset = source_of(context, request, wishes)
         request.dataset = dataset.name
         tables = Tables(context, dataset, context.standing(dataset), practice=True)
+        held.enter_context(tables.engine.snapshot())
         compiled = Compiled.of(source, tables, request.grant)
         query = compiled.query
+        for release in query.releases:
+            tables.engine.rehearse(release)
         terms = replace(wishes, within=None).terms(tables.standing, query, request.who)
         lends = partial(narrowing.is_whole, request.grant)
         released = practise(

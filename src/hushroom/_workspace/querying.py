@@ -1,6 +1,7 @@
 """Takes one query from its text to an explanation or an answer."""
 
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
+from contextlib import contextmanager
 from dataclasses import dataclass, replace
 from fractions import Fraction
 from typing import cast
@@ -106,8 +107,7 @@ class Compiled:
 
 
 def ask(context: Context, request: Request, wishes: Wishes) -> Answer:
-    with logged(context, request):
-        compiled = _compile(context, request, wishes)
+    with logged(context, request), _compiled(context, request, wishes) as compiled:
         terms = wishes.terms(compiled.tables.standing, compiled.query, request.who)
         return _answer(context, request, compiled, terms)
 
@@ -151,20 +151,17 @@ def run_planned(context: Context, request: Request, dataset: str | None) -> Answ
         request.text = text
         if user and not narrowing.draws_on_plan(user, having[0]):
             request.planned = None
-        compiled = _compile(context, request, Wishes(), catalog.datasets[having[0]])
-        floor, noise = (
-            compiled.tables.standing.policy.min_cohort,
-            cast(NoiseChoice, stored["noise"]),
-        )
-        terms = Terms(Fraction(stored["epsilon"]), Fraction(stored["delta"]), floor, noise)
-        answer = _answer(context, request, compiled, terms)
+        with _compiled(context, request, Wishes(), catalog.datasets[having[0]]) as compiled:
+            floor = compiled.tables.standing.policy.min_cohort
+            noise = cast(NoiseChoice, stored["noise"])
+            terms = Terms(Fraction(stored["epsilon"]), Fraction(stored["delta"]), floor, noise)
+            answer = _answer(context, request, compiled, terms)
         left = f"Planned runs of {name} that are left: {answer.budget.planned_runs.get(name, 0):,}."
         return replace(answer, notes=[*answer.notes, left])
 
 
 def explain(context: Context, request: Request, wishes: Wishes) -> Explanation:
-    with logged(context, request):
-        compiled = _compile(context, request, wishes)
+    with logged(context, request), _compiled(context, request, wishes) as compiled:
         tables, query = compiled.tables, compiled.query
         terms = wishes.terms(tables.standing, query, request.who)
         ahead = compiled.gate(context, request, terms).forecast()
@@ -228,9 +225,11 @@ def source_of(context: Context, request: Request, wishes: Wishes) -> tuple[Sourc
     return source, dataset
 
 
-def _compile(
+@contextmanager
+def _compiled(
     context: Context, request: Request, wishes: Wishes, planned_in: Dataset | None = None
-) -> Compiled:
+) -> Iterator[Compiled]:
+    """Whatever lists the groups sees the same public rows as the releases do."""
     if planned_in is None:
         source, dataset = source_of(context, request, wishes)
     else:
@@ -238,7 +237,9 @@ def _compile(
         choose_dataset(source, {dataset.name: dataset.settings.tables})
     standing = context.standing(dataset)
     request.dataset = dataset.name
-    return Compiled.of(source, Tables(context, dataset, standing), request.grant)
+    tables = Tables(context, dataset, standing)
+    with tables.engine.snapshot():
+        yield Compiled.of(source, tables, request.grant)
 
 
 def _answer(context: Context, request: Request, compiled: Compiled, terms: Terms) -> Answer:

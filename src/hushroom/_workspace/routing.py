@@ -74,7 +74,7 @@ def route(
 
     given = trial.by.split(",") if isinstance(trial.by, str) else trial.by
     by = [each.strip() for each in given if each.strip()]
-    splits = segmentations(Tables(context, dataset, standing), context.database, by)
+    splits = segmentations(Tables(context, dataset, standing), by)
     split, counted = max(
         ((each, each.count()) for each in splits),
         key=lambda pair: sum(each.people for each in pair[1]),

@@ -2,18 +2,16 @@
 
 from collections.abc import Sequence
 from dataclasses import dataclass
+from typing import Any
 
-from hushroom._engines.duckdb import quoting
-from hushroom._engines.duckdb.database import Database
 from hushroom._errors import InputError, suggest
 from hushroom._intake.conversion import unclear
 from hushroom._plan.schema import ColumnSchema, PersonColumn, Public, TableSchema
+from hushroom._plan.types import Row, Value
 from hushroom._workspace.inspection.probe import Probe
 from hushroom._workspace.tables import Tables
 
 _MOST_SEGMENTS = 20_000
-# No column in a file can have this name, which is not printable.
-_KEY = "segment\xa0key"
 
 
 @dataclass(frozen=True)
@@ -38,35 +36,46 @@ class Segmentation(Probe):
 
     columns: Sequence[ColumnSchema] = ()
 
-    def rows(self, name: str | None = None) -> str:
-        if name not in (None, self.name):
-            return super().rows(name)
-        cells = [quoting.name(each.name) for each in self.columns]
-        key = ", ".join(f"CAST({cell} AS VARCHAR)" for cell in cells)
-        allowed = " AND ".join(["true", *(_is_declared(each) for each in self.columns)])
-        pair = f"struct_pack(parts := CAST([{key}] AS VARCHAR[]), allowed := {allowed})"
-        return f"SELECT *, {pair} AS {quoting.name(_KEY)} FROM ({super().rows()})"
-
     def count(self) -> list[Counted]:
         """The largest first."""
-        statement = (
-            f"WITH pairs AS (SELECT DISTINCT key, person FROM ({self.owners(self.name, _KEY)})),"
-            " spread AS (SELECT key, count(*) OVER (PARTITION BY person) AS n FROM pairs),"
-            " tallies AS (SELECT key, n, count(*) AS people FROM spread GROUP BY ALL)"
-            " SELECT key.parts, key.allowed, list([n, people]) FROM tallies GROUP BY key"
-            f" ORDER BY sum(people) DESC, 1 LIMIT {_MOST_SEGMENTS + 1}"
-        )
-        with self.database.session() as connection:
-            found = connection.execute(statement).fetchall()
-        if len(found) > _MOST_SEGMENTS:
+        with self.tables.engine.snapshot():
+            found = self._tallies()
+        spreads: dict[Row, dict[int, int]] = {}
+        for *key, segments, people in found:
+            spreads.setdefault(tuple(key), {})[segments] = people
+        counted = [
+            Counted(list(map(_as_text, key)), self._is_declared(key), spread)
+            for key, spread in spreads.items()
+        ]
+        return sorted(counted, key=lambda c: (-c.people, [(k is None, k) for k in c.key]))
+
+    def _tallies(self) -> list[tuple[Any, ...]]:
+        keys = "".join(f"key{n}, " for n in range(len(self.columns)))
+        owners = self.owners(self.name, *(each.name for each in self.columns))
+        distinct = f"SELECT DISTINCT {keys}1 AS one FROM ({owners}) AS own"
+        if self.one(f"SELECT count(*) FROM ({distinct}) AS segments")[0] > _MOST_SEGMENTS:
             raise InputError(
                 f"those columns make more than {_MOST_SEGMENTS:,} segments",
                 "choose coarser columns. For figures about each person, give --per-person.",
             )
-        return [Counted(key, allowed, dict(spread)) for key, allowed, spread in found]
+        return self.all(
+            f"WITH pairs AS (SELECT DISTINCT * FROM ({owners}) AS own),"
+            f" spread AS (SELECT {keys}count(*) OVER (PARTITION BY person) AS n FROM pairs)"
+            f" SELECT {keys}n, count(*) FROM spread GROUP BY {keys}n"
+        )
+
+    def _is_declared(self, key: Row) -> bool:
+        pairs = zip(self.columns, key, strict=True)
+        return all(column.values is None or value in column.values for column, value in pairs)
 
 
-def segmentations(tables: Tables, database: Database, by: Sequence[str]) -> list[Segmentation]:
+def _as_text(value: Value) -> str | None:
+    if value is None:
+        return None
+    return str(value).lower() if isinstance(value, bool) else str(value)
+
+
+def segmentations(tables: Tables, by: Sequence[str]) -> list[Segmentation]:
     """The one table that has all of `by`. With no columns, every private table."""
     private = [
         tables.schema[name]
@@ -78,7 +87,7 @@ def segmentations(tables: Tables, database: Database, by: Sequence[str]) -> list
             f"{tables.dataset.name} has only public tables", "they can be shared as they are."
         )
     if not by:
-        return [Segmentation(tables, database, each.name) for each in private]
+        return [Segmentation(tables, each.name) for each in private]
     for name in by:
         if not any(_column(table, name) for table in private):
             names = [
@@ -99,18 +108,10 @@ def segmentations(tables: Tables, database: Database, by: Sequence[str]) -> list
     for each in columns:
         if readings[each.name].needs:
             raise InputError(*unclear(table.name, each.name, readings[each.name]))
-    return [Segmentation(tables, database, table.name, columns)]
+    return [Segmentation(tables, table.name, columns)]
 
 
 def _column(table: TableSchema, name: str) -> ColumnSchema | None:
     prefix = f"{table.name}."
     qualified = name.lower().startswith(prefix.lower())
     return table.column(name) or (table.column(name[len(prefix) :]) if qualified else None)
-
-
-def _is_declared(column: ColumnSchema) -> str:
-    if column.values is None:
-        return "true"
-    cell, values = quoting.name(column.name), quoting.column_of(column.values, column.type)
-    unlisted = f"{cell} IS NULL" if None in column.values else "false"
-    return f"coalesce({cell} IN (SELECT {values}), {unlisted})"

@@ -1,19 +1,26 @@
 """A dataset's tables, ready to be queried: their schema, their files and their engine."""
 
-from collections.abc import Collection, Iterable
+from collections.abc import Collection, Iterable, Mapping
+from contextlib import nullcontext
 from functools import partial
 
 from hushroom._catalog.catalog import Dataset
 from hushroom._catalog.schema import build_schema
 from hushroom._engines.duckdb import quoting
+from hushroom._engines.duckdb.dialect import DUCKDB
 from hushroom._engines.duckdb.engine import DuckDBEngine
+from hushroom._engines.interface import Engine
+from hushroom._engines.remote.engine import RemoteEngine
 from hushroom._errors import InputError, Refused, suggest
 from hushroom._gate.partitions import Partitioning
 from hushroom._intake.conversion import unclear
 from hushroom._intake.files import places_of
+from hushroom._intake.locations import as_written, server_of
 from hushroom._intake.pins import Pins
+from hushroom._intake.remote import RemoteStore
 from hushroom._intake.store import Exclusion, TableStore
 from hushroom._ledger.standing import Standing
+from hushroom._plan.expressions import Column
 from hushroom._plan.fingerprint import fingerprint
 from hushroom._plan.query import Query
 from hushroom._plan.schema import ColumnSchema, KeyPath, PersonColumn, Public, Schema, TableSchema
@@ -21,6 +28,7 @@ from hushroom._workspace.context import Context
 
 # No table in a workspace file can have this name, which is not printable.
 _PINS = "partition\xa0pins"
+_MOST_IN_SAMPLE = 20_000
 
 
 class Tables:
@@ -41,26 +49,43 @@ class Tables:
         self._check_public_files(context.catalog().sources())
         self._context, self._account = context, standing.governed.account
         self._forgotten = context.forgotten(self._account)
-        self.stores = {
-            name: TableStore(dataset, name, context.intake, bool(self._forgotten.hashes))
-            for name in dataset.settings.tables
-        }
-        found = {name: each.columns(not practice, steward) for name, each in self.stores.items()}
+        self._files: dict[str, TableStore] = {}
+        self._remote: dict[str, RemoteStore] = {}
+        snapshot, version = context.warehouses.snapshot(dataset), standing.account.data_version
+        for name in dataset.settings.tables:
+            if snapshot:
+                folder = context.intake.folder
+                self._remote[name] = RemoteStore(dataset, name, snapshot, folder, version)
+            else:
+                excludes = bool(self._forgotten.hashes)
+                self._files[name] = TableStore(dataset, name, context.intake, excludes)
+        self.stores: Mapping[str, TableStore | RemoteStore] = {**self._files, **self._remote}
+        with snapshot.held() if snapshot else nullcontext():
+            found = {n: each.columns(not practice, steward) for n, each in self.stores.items()}
         self.schema = dict(build_schema(dataset, found))
         self.partitioning: Partitioning | None = None
         self.pins: Pins | None = None
         if standing.policy.partition_by is not None and not practice:
             self._partition(context, standing.policy.partition_by)
-        self.engine = DuckDBEngine(context.database, self.schema, self.rows, self._size)
+        self.engine: Engine = DuckDBEngine(context.database, self.schema, self.rows, self._size)
+        if snapshot:
+            self.engine = RemoteEngine(
+                snapshot, self.schema, self.rows, self._is_computed, self.engine
+            )
+        self._samples: dict[str, str] = {}
 
     def source(self, tables: Iterable[str]) -> str:
         """A name for these tables of these people, under which releases are stored."""
         paths = {name: each.reading for name, each in self.dataset.settings.tables.items()}
         described = [(self.schema[name], paths.get(name)) for name in sorted(tables)]
-        return fingerprint(self.standing.governed.account, described)
+        where = [*as_written(self.dataset), server_of(self.dataset)] if self._remote else []
+        return fingerprint(self.standing.governed.account, described, *where)
 
     def rows(self, table: str, columns: Collection[str]) -> str:
-        """If someone is forgotten meanwhile, whatever this has written is written again."""
+        """A query in the engine's SQL, for use while its snapshot is held.
+
+        If someone is forgotten meanwhile, whatever this has written is written again.
+        """
         rows = self._rows(table, columns)
         while (now := self._context.forgotten(self._account)).hashes != self._forgotten.hashes:
             self._forgotten = now
@@ -68,10 +93,19 @@ class Tables:
         return rows
 
     def public_rows(self, table: str) -> str:
+        """A query for DuckDB. Of a table in another engine, it has only the first rows."""
         if not isinstance(self.schema[table].ownership, Public):
             raise Refused("only the gate may read a private table", code="not_private")
         self.require_approved([table])
-        return self.rows(table, [each.name for each in self.schema[table].columns])
+        columns = [Column(each.name, each.type) for each in self.schema[table].columns]
+        if not self._remote:
+            return self.rows(table, [each.name for each in columns])
+        if table not in self._samples:
+            with self.engine.session() as session:
+                rows = self.rows(table, [each.name for each in columns])
+                sample = session.fetch(f"{rows} LIMIT {_MOST_IN_SAMPLE}")
+            self._samples[table] = DUCKDB.listing(columns, sample)
+        return self._samples[table]
 
     def approved(self) -> Schema:
         """The schema, without any table that is public only if the officer agrees."""
@@ -90,14 +124,14 @@ class Tables:
                 raise InputError(*unclear(table, column, reading), code="ambiguous_file")
 
     def require(self, tables: Iterable[str]) -> None:
-        """Find a missing or damaged file before the charge."""
+        """Find a missing or damaged file, or an engine that is out of reach, before the charge."""
         for table in sorted(tables):
             if table == _PINS and self.pins and self.partitioning:
                 self.pins.require(self.standing.period.partitioning == self.partitioning.name)
             else:
                 self.stores[table].require()
             name = self.partitioning.table if table == _PINS and self.partitioning else table
-            if self.stores[name].is_database:
+            if name in self._files and self._files[name].is_database:
                 self.rows(name, ())
 
     def require_approved(self, names: Iterable[str]) -> None:
@@ -118,16 +152,21 @@ class Tables:
                 path = table.ownership
                 table = self.schema[path.table] if isinstance(path, KeyPath) else None
 
+    def _is_computed(self, table: str) -> bool:
+        return self._remote[table].is_computed()
+
     def _size(self, table: str) -> float:
-        return self.stores[
+        return self._files[
             self.partitioning.table if table == _PINS and self.partitioning else table
         ].size()
 
     def _rows(self, table: str, columns: Collection[str]) -> str:
+        if self._remote:
+            return self._remote[table].rows(self.schema[table], columns, self._forgotten)
         if table == _PINS and self.pins and self.partitioning:
             used = [self.pins.person.name, self.pins.partition.name]
             return self.pins.rows(self._rows(self.partitioning.table, used), self._forgotten)
-        store, by_path = self.stores[table], isinstance(self.schema[table].ownership, KeyPath)
+        store, by_path = self._files[table], isinstance(self.schema[table].ownership, KeyPath)
         # In a file that is read in place, a query's own join drops the rows with no owner.
         exclusion = None if by_path and not store.is_copied else self._exclusion(table)
         return store.rows(self.schema[table], columns, exclusion)
@@ -140,7 +179,7 @@ class Tables:
             case KeyPath(via, parent, key) as path:
                 above, store, schema = (
                     self._exclusion(parent),
-                    self.stores[parent],
+                    self._files[parent],
                     self.schema[parent],
                 )
 
@@ -192,11 +231,12 @@ class Tables:
         public = {f: t for t in tables if tables[t].public for f in places_of(dataset, t)}
         for other in datasets if public else ():
             for table in (name for name, each in other.settings.tables.items() if not each.public):
-                if shared := sorted(public.keys() & places_of(other, table)):
+                theirs = places_of(other, table)
+                for shared in sorted(public.keys() & theirs.keys()):
                     raise dataset.error(
-                        public[shared[0]],
+                        public[shared],
                         ("path",),
-                        f"{shared[0][0].name}{shared[0][1]} is in this public table and in "
+                        f"{theirs[shared]} is in this public table and in "
                         f"the private table {table}",
-                        "narrow one of the two paths.",
+                        "narrow one of the two paths, or take one of the tables out.",
                     )

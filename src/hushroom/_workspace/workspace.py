@@ -228,7 +228,7 @@ class Workspace:
         with guarded():
             for dataset in context.catalog().datasets.values():
                 tables = Tables(context, dataset, context.standing(dataset), steward=True)
-                reports += inspect_tables(tables, context.database)
+                reports += inspect_tables(tables)
             if context.has_rooms():
                 from hushroom._workspace.rooms.registry import sweep
 
@@ -342,8 +342,9 @@ class Workspace:
             return sharing.claim(self._context, what, who(by))
 
     def close(self) -> None:
-        """Free the engine's memory. The workspace can still be used afterwards."""
+        """Free the engine's memory and connections. The workspace can still be used afterwards."""
         self._context.database.close()
+        self._context.warehouses.close()
         self._context.ledger.close()
 
     def __enter__(self) -> Self:

@@ -9,15 +9,17 @@ MAX_CELLS = 1000
 MAX_TOTALS = 40_000_000
 
 
-def read_groups(connection: Connection, release: Release, floor: int) -> list[ExactGroup]:
-    """`connection` has the table `cells`. Smaller groups never leave the engine."""
+def read_groups(
+    connection: Connection, cells: str, release: Release, floor: int
+) -> list[ExactGroup]:
+    """`cells` is what follows FROM for the totals. Smaller groups never leave the engine."""
     keys = [f"key{n}" for n in range(len(release.keys))]
     totals = [f"total{n}" for n in range(len(release.measures))]
     order = ", ".join(["count(*) DESC", *keys])
     sums = [f"coalesce(sum({each}), 0)" for each in totals]
     connection.execute(
         f"CREATE TEMP TABLE groups AS SELECT CAST(row_number() OVER (ORDER BY {order}) AS INTEGER)"
-        f" AS place, {', '.join(['count(*)', *keys, *sums])} FROM cells"
+        f" AS place, {', '.join(['count(*)', *keys, *sums])} FROM {cells}"
         f" GROUP BY {', '.join(keys) or '()'} HAVING count(*) >= {floor:d}"
     )
     groups = connection.execute(f"FROM groups ORDER BY place LIMIT {MAX_CELLS + 1}").fetchall()
@@ -32,7 +34,7 @@ def read_groups(connection: Connection, release: Release, floor: int) -> list[Ex
     same = " AND ".join(f"cells.{key} IS NOT DISTINCT FROM groups.{key}" for key in keys)
     items = ["person", *(f"CAST({each} AS DOUBLE) AS {each}" for each in totals)]
     columns = connection.execute(
-        f"SELECT {', '.join(items)} FROM cells JOIN groups ON {same or 'true'}"
+        f"SELECT {', '.join(items)} FROM {cells} AS cells JOIN groups ON {same or 'true'}"
         " ORDER BY place, person"
     ).fetchnumpy()
     found, start = [], 0

@@ -1,1 +1,1 @@
-"""What is the same for every engine that holds the data outside this process."""
+"""What PostgreSQL and Spark have in common: the rows stay there, and statements go to them."""

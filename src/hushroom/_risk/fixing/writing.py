@@ -1,9 +1,13 @@
-"""Writes the coarsened table from inside the engine."""
+"""Writes the coarsened table from inside DuckDB."""
 
 from collections.abc import Mapping, Sequence
+from contextlib import closing
 from pathlib import Path
+from tempfile import TemporaryDirectory
 
 from hushroom._engines.duckdb import quoting
+from hushroom._engines.duckdb.database import Database
+from hushroom._engines.duckdb.session import DuckDBSession, session_on
 from hushroom._errors import InternalError
 from hushroom._plan.types import INTEGER, TEXT
 from hushroom._risk.coding import Coded
@@ -23,7 +27,14 @@ def write_table(
     Privacy: the rows are sorted, so that their order says nothing of whose they are. The engine
     finds the classes anew, and nothing is written unless it agrees with the search.
     """
-    execute = coded.connection.execute
+    if not isinstance(coded.session, DuckDBSession):
+        with (
+            TemporaryDirectory() as scratch,
+            closing(Database(Path(scratch))) as database,
+            session_on(database) as here,
+        ):
+            return write_table(coded.within(here), choice, columns, smallest, path, kind)
+    execute = coded.session.connection.execute
     levels = dict.fromkeys(columns) | choice.levels
     lookups = {each: _lookup(coded, each, level) for each, level in levels.items()}
     ((people,),) = execute(
@@ -56,10 +67,7 @@ def _lookup(coded: Coded, attribute: Attribute, level: Level | None) -> str:
     name = f"coarse_{coded.cell(attribute)}"
     codes = quoting.column_of(range(len(level.groups)), INTEGER)
     labels = quoting.column_of([level.labels[each] for each in level.groups.tolist()], TEXT)
-    coded.connection.execute(
-        f"CREATE TEMP TABLE {name} AS SELECT {codes} AS code, {labels} AS value"
-    )
-    return name
+    return coded.session.keep(name, f"SELECT {codes} AS code, {labels} AS value")
 
 
 def _released(
@@ -100,7 +108,7 @@ def _shown(coded: Coded, attribute: Attribute, lookup: str, alias: str) -> tuple
     rows = coded.combinations(attribute.table, [attribute], "SELECT person FROM released")
     values = f"SELECT DISTINCT person, value FROM ({rows}) AS r LEFT JOIN {lookup} ON {cell} = code"
     several = f"SELECT count(*) > count(DISTINCT person) FROM ({values}) AS v"
-    if coded.connection.execute(several).fetchall()[0][0]:
+    if coded.session.fetch(several)[0][0]:
         listed = "string_agg(coalesce(CAST(value AS VARCHAR), 'NULL'), ' | ' ORDER BY value)"
         values = f"SELECT person, {listed} AS value FROM ({values}) AS v GROUP BY person"
         is_text = True

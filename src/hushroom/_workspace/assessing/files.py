@@ -4,6 +4,7 @@ from collections.abc import Sequence
 from pathlib import Path
 from typing import Unpack
 
+from hushroom._engines.duckdb.session import session_on
 from hushroom._errors import InputError
 from hushroom._workspace.assessing.assessment import Assessment
 from hushroom._workspace.assessing.choosing import choose
@@ -83,4 +84,4 @@ def risk(
             aside = [*([person] if person else []), *question.sensitive]
             but = f" but {', '.join(aside)}" if aside else ""
             notes.append(f"No --qi was given, so every column{but} is assumed to be known.")
-        return assess(intake.database, roles, question, link is not None, notes)
+        return assess(session_on(intake.database), roles, question, link is not None, notes)

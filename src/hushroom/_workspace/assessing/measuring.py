@@ -1,12 +1,13 @@
 """Puts an assessment together."""
 
 from collections.abc import Sequence
+from contextlib import AbstractContextManager
 from dataclasses import replace
 from fractions import Fraction
 
 import numpy as np
 
-from hushroom._engines.duckdb.database import Database
+from hushroom._engines.session import Session
 from hushroom._errors import InputError
 from hushroom._risk import adversary, measures
 from hushroom._risk.coding import Coded
@@ -25,20 +26,24 @@ EXACT = "These figures are exact. They are for the steward, and not for release.
 
 
 def assess(
-    database: Database, roles: Roles, question: Question, linked: bool, notes: Sequence[str]
+    session: AbstractContextManager[Session],
+    roles: Roles,
+    question: Question,
+    linked: bool,
+    notes: Sequence[str],
 ) -> Assessment:
     used = [*roles.measured, *roles.kept]
     relations = [
         source.relation([each.column for each in used if each.table == n])
         for n, source in enumerate(roles.sources)
     ]
-    direct = [
-        identifying(database, source.table.columns, f"SELECT own.* FROM {relation.rows}")
-        for source, relation in zip(roles.sources, relations, strict=True)
-    ]
-    fixer = question.repair and fixing.Fixer(roles, question.repair, direct)
-    with database.session() as connection:
-        coded = Coded(connection, relations, used)
+    with session as opened:
+        direct = [
+            identifying(opened, source.table.columns, f"SELECT own.* FROM {relation.rows}")
+            for source, relation in zip(roles.sources, relations, strict=True)
+        ]
+        fixer = question.repair and fixing.Fixer(roles, question.repair, direct)
+        coded = Coded(opened, relations, used)
         _check_counts(coded, roles, linked)
         profiles = coded.profiles(roles.measured, (0, 1) if linked else (0,))
         _check_people(profiles.people, question.population)

@@ -3,7 +3,6 @@
 from collections.abc import Collection, Mapping
 
 from hushroom._catalog.catalog import Catalog, Dataset, find_name
-from hushroom._engines.duckdb import quoting
 from hushroom._errors import InputError, suggest
 from hushroom._intake.conversion import unclear
 from hushroom._plan.schema import EachRow, KeyPath, PersonColumn, Public, TableSchema
@@ -49,10 +48,11 @@ def assess_table(
         context.check_output(question.repair.output)
         check_output(question, ())
     tables = Tables(context, found, context.standing(found))
-    sources = [_Table(Probe(tables, context.database, each), remote) for each in (name, *others)]
+    sources = [_Table(Probe(tables, each), remote) for each in (name, *others)]
     notes = [] if question.qi else _on_assumptions(found, sources, link is not None)
     roles = choose(sources, question, link is not None)
-    result = assess(context.database, roles, question, link is not None, notes)
+    with tables.engine.snapshot():
+        result = assess(tables.engine.session(), roles, question, link is not None, notes)
     with context.ledger.transaction() as log:
         # Analysts and auditors can read the log, so no figure goes into it.
         log.append(
@@ -86,10 +86,8 @@ class _Table:
                 raise InputError(cause, hint, code="ambiguous_file")
         own = f"({tables.rows(self.name, columns)}) AS own"
         if isinstance(path := self.table.ownership, KeyPath):
-            pairs = f"SELECT DISTINCT * FROM ({self._probe.owners(path.table, path.column)})"
-            on = f"own.{quoting.name(path.via)} = pairs.key"
-            return Relation(f"{own} LEFT JOIN ({pairs}) AS pairs ON {on}", "pairs.person")
-        return Relation(own, self.person and f"own.{quoting.name(self.person)}")
+            return Relation(f"{own} LEFT JOIN {self._probe.pairs(path)}", "pairs.person")
+        return Relation(own, self.person and f"own.{self._probe.dialect.name(self.person)}")
 
     def notes(self) -> list[str]:
         problems = self._probe.tables.stores[self.name].problems()

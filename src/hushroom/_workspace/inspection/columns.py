@@ -2,14 +2,17 @@
 
 import re
 from collections.abc import Sequence
+from itertools import compress, product
 
-from hushroom._engines.duckdb import quoting
-from hushroom._engines.duckdb.database import Database
+from hushroom._engines.dialect import Dialect
+from hushroom._engines.session import Session
 from hushroom._intake.conversion import Reading, unclear
 from hushroom._plan.schema import ColumnSchema, Public
 from hushroom._plan.types import TEXT
-from hushroom._workspace.inspection.probe import Probe
+from hushroom._workspace.inspection.probe import Probe, count_if, matches
 
+# PostgreSQL takes 1,664 items in a SELECT.
+_MOST_AT_ONCE = 200
 _FIGURES = r"\W{0,2}\d[\d ,./:-]*\W{0,2}"
 _MARKS = ("NA", "-", "--", ".", "None", "none")
 _TELLING_NAMES = re.compile(
@@ -41,32 +44,34 @@ def on_columns(probe: Probe, problems: list[str]) -> list[str]:
                     *unclear(probe.name, column.name, reading)
                 )
             )
-        counts |= _on_declarations(column)
+        counts |= _on_declarations(probe.dialect, column)
         told = any(each.startswith(f"{column.name} is read as text") for each in problems)
         if column.type == TEXT and not (told or reading.identifier or column.values):
-            counts |= _on_text(
-                column, reading, column.name.lower() in typed, settings.missing is None
-            )
+            unsaid = settings.missing is None and bool(reading.missing)
+            own = column.name.lower() in typed
+            counts |= _on_text(probe.dialect, column, reading, own, unsaid)
     return warnings + probe.counted(counts)
 
 
-def _on_declarations(column: ColumnSchema) -> dict[str, str]:
-    cell, counts = quoting.name(column.name), {}
-    if listed := [quoting.constant(v, column.type) for v in column.values or () if v is not None]:
+def _on_declarations(dialect: Dialect, column: ColumnSchema) -> dict[str, str]:
+    cell, counts = dialect.name(column.name), {}
+    if listed := [dialect.constant(v, column.type) for v in column.values or () if v is not None]:
         about = f"Rows whose {column.name} is not among its declared values"
-        counts[about] = f"count_if({cell} NOT IN ({', '.join(listed)}))"
+        counts[about] = count_if(f"{cell} NOT IN ({', '.join(listed)})")
     if column.range:
-        low, high = (quoting.constant(end, column.type) for end in column.range)
+        low, high = (dialect.constant(end, column.type) for end in column.range)
         about = f"Values of {column.name} outside its range"
-        counts[about] = f"count_if({cell} NOT BETWEEN {low} AND {high})"
+        counts[about] = count_if(f"{cell} NOT BETWEEN {low} AND {high}")
     return counts
 
 
-def _on_text(column: ColumnSchema, reading: Reading, typed: bool, unsaid: bool) -> dict[str, str]:
-    cell, counts = quoting.name(column.name), {}
-    figures = f"count_if(regexp_full_match({cell}, {quoting.text(_FIGURES)}))"
-    marks = f"count_if({cell} IN ({', '.join(map(quoting.text, _MARKS))}))"
-    codes = f"count_if(regexp_full_match({cell}, '[0+][\\d ]+|\\d{{16,}}'))"
+def _on_text(
+    dialect: Dialect, column: ColumnSchema, reading: Reading, typed: bool, unsaid: bool
+) -> dict[str, str]:
+    cell, counts = dialect.name(column.name), {}
+    figures = count_if(matches(dialect, column, _FIGURES))
+    marks = count_if(f"{cell} IN ({', '.join(dialect.constant(m, TEXT) for m in _MARKS)})")
+    codes = count_if(matches(dialect, column, r"[0+][\d ]+|\d{16,}"))
     if not typed:
         about = (
             f'{column.name} is read as text. Declare its "type" if it is not a code. '
@@ -79,37 +84,33 @@ def _on_text(column: ColumnSchema, reading: Reading, typed: bool, unsaid: bool) 
             f"NA in {column.name} is kept as text, since it may be Namibia. "
             'If it means no value, list it in the table\'s "missing". Rows'
         )
-        counts[about] = f"count_if({cell} = 'NA')"
+        counts[about] = count_if(f"{cell} = 'NA'")
     return counts
 
 
-def identifying(database: Database, columns: Sequence[ColumnSchema], rows: str) -> dict[str, str]:
+def identifying(session: Session, columns: Sequence[ColumnSchema], rows: str) -> dict[str, str]:
     """The columns that name people outright, by their names or a sample of values, and why."""
+    dialect = session.arithmetic.dialect
     columns = [each for each in columns if each.type.kind in ("text", "integer")]
     found = {each.name: "its name" for each in columns if _TELLING_NAMES.search(each.name)}
-    tests = [(each.name, *kind) for each in columns for kind in _TELLING_VALUES.items()]
-    shares = [
-        (
-            f"avg(regexp_full_match(CAST({quoting.name(name)} AS VARCHAR), "
-            f"{quoting.text(pattern)})::INTEGER)"
+    for start in range(0, len(columns), _MOST_AT_ONCE):
+        tests = list(product(columns[start : start + _MOST_AT_ONCE], _TELLING_VALUES))
+        common = (
+            f"{count_if(matches(dialect, column, _TELLING_VALUES[kind]))}"
+            f" > 0.3 * count({dialect.name(column.name)})"
+            for column, kind in tests
         )
-        for name, _, pattern in tests
-    ]
-    if not tests:
-        return found
-    with database.session() as connection:
-        statement = f"SELECT {', '.join(shares)} FROM (FROM ({rows}) LIMIT 2000)"
-        (sample,) = connection.execute(statement).fetchall()
-    return found | {
-        name: f"its {kind}"
-        for (name, kind, _), share in zip(tests, sample, strict=True)
-        if (share or 0) > 0.3
-    }
+        sample = f"SELECT * FROM ({rows}) AS own LIMIT 2000"
+        (verdicts,) = session.fetch(f"SELECT {', '.join(common)} FROM ({sample}) AS own")
+        found |= {column.name: f"its {kind}" for column, kind in compress(tests, verdicts)}
+    return found
 
 
 def direct_identifiers(probe: Probe) -> list[str]:
-    found = identifying(probe.database, probe.table.columns, probe.rows())
-    advice = "Leave it out of the file unless queries need it."
+    rows = probe.rows()
+    with probe.tables.engine.session() as session:
+        found = identifying(session, probe.table.columns, rows)
+    advice = "Leave it out of the table unless queries need it."
     if isinstance(probe.table.ownership, Public):
         advice = "This table is public, so any analyst can list them all."
     return [

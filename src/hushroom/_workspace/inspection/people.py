@@ -1,13 +1,16 @@
 """Who the rows belong to, how unevenly, and what the policy allows for that many people."""
 
+import math
+from bisect import bisect_left
 from dataclasses import dataclass
 from decimal import Decimal
+from itertools import accumulate
 
 from hushroom._catalog.policy import Policy
-from hushroom._engines.duckdb import quoting
+from hushroom._plan.expressions import Call, Constant
 from hushroom._plan.schema import KeyPath, PersonColumn
 from hushroom._plan.types import TEXT
-from hushroom._workspace.inspection.probe import Probe
+from hushroom._workspace.inspection.probe import Probe, cell_of, count_if, matches
 
 # δ times the number of people is about how many a careless mechanism could expose outright.
 _SMALL = Decimal("0.1")
@@ -28,52 +31,56 @@ class Contribution:
 
 
 def contribution(probe: Probe) -> Contribution:
-    declared = probe.table.max_rows_per_person or 2**62
-    people, median, high, most, top, above = probe.one(
-        f"WITH each AS (SELECT count(*) AS n FROM ({probe.owners(probe.name)}) GROUP BY person),"
-        " ranked AS (SELECT n, row_number() OVER (ORDER BY n DESC) AS place,"
-        " ceil(count(*) OVER () / 100) AS few FROM each)"
-        " SELECT count(*), quantile_disc(n, 0.5), quantile_disc(n, 0.99), max(n),"
-        f" sum(n) FILTER (WHERE place <= few) / sum(n), count_if(n > {declared:d}) FROM ranked"
+    sizes = f"SELECT count(*) AS n FROM ({probe.owners(probe.name)}) AS own GROUP BY person"
+    tally = sorted(probe.all(f"SELECT n, count(*) FROM ({sizes}) AS sizes GROUP BY n"))
+    if not tally:
+        return Contribution(0, 0, 0, 0, 0.0, 0)
+    reached = list(accumulate(count for _, count in tally))
+    people, declared = reached[-1], probe.table.max_rows_per_person or math.inf
+    median, high = (tally[bisect_left(reached, people * share)][0] for share in (0.5, 0.99))
+    others = people - math.ceil(people / 100)
+    top = sum(
+        n * min(count, max(end - others, 0)) for (n, count), end in zip(tally, reached, strict=True)
     )
-    return Contribution(people, median or 0, high or 0, most or 0, top or 0.0, above or 0)
+    share = top / sum(n * count for n, count in tally)
+    above = sum(count for n, count in tally if n > declared)
+    return Contribution(people, median, high, tally[-1][0], share, above)
 
 
 def on_owners(probe: Probe) -> list[str]:
-    unit = probe.unit
+    unit, dialect = probe.unit, probe.dialect
     match probe.table.ownership:
         case PersonColumn(column):
-            cell = quoting.name(column)
-            counts = {f"Rows that belong to no {unit} are left out": f"count_if({cell} IS NULL)"}
+            cell = dialect.name(column)
+            counts = {f"Rows that belong to no {unit} are left out": count_if(f"{cell} IS NULL")}
             if (found := probe.table.column(column)) and found.type == TEXT:
-                alike = f"count(DISTINCT {cell}) - count(DISTINCT ltrim(lower({cell}), '0'))"
+                lower = Call("lower", (cell_of(found),), TEXT)
+                bare = dialect.render(Call("ltrim", (lower, Constant("0", TEXT)), TEXT))
                 counts[
                     f"Values of {column} that differ from another only in case or leading zeros. "
                     f"If they are one {unit}, make them alike, or they are protected as two"
-                ] = alike
+                ] = f"count(DISTINCT {cell}) - count(DISTINCT {bare})"
                 counts[
                     f"Rows whose {column} is like 1.2E+17, as a spreadsheet writes a long number "
                     "once it has lost its digits. Export it again as text"
-                ] = f"count_if(regexp_full_match({cell}, '\\d([.,]\\d+)?[eE]\\+\\d+'))"
+                ] = count_if(matches(dialect, found, r"\d([.,]\d+)?[eE]\+\d+"))
             return probe.counted(counts) + _on_partitions(probe, column)
         case KeyPath(via, parent, key):
             owners = (
-                "SELECT key, count(DISTINCT person) AS n FROM "
-                f"({probe.owners(parent, key)}) GROUP BY 1"
+                "SELECT key0, count(DISTINCT person) AS n FROM "
+                f"({probe.owners(parent, key)}) AS owners GROUP BY key0"
             )
-            cell = f"own.{quoting.name(via)}"
+            cell = f"own.{dialect.name(via)}"
             lost, keys, rows = probe.one(
-                f"SELECT count_if(keys.n IS NULL), count(DISTINCT {cell}) "
-                "FILTER (WHERE keys.n > 1),"
-                f" count_if(keys.n > 1) FROM ({probe.rows()}) AS own"
-                f" LEFT JOIN ({owners}) AS keys ON {cell} = keys.key"
+                f"SELECT {count_if('tally.n IS NULL')},"
+                f" count(DISTINCT CASE WHEN tally.n > 1 THEN {cell} END),"
+                f" {count_if('tally.n > 1')} FROM ({probe.rows()}) AS own"
+                f" LEFT JOIN ({owners}) AS tally ON {cell} = tally.key0"
             )
-            missing = (
-                f"Rows whose {via} leads to no {unit} in {parent} are left out: {lost or 0:,}."
-            )
+            missing = f"Rows whose {via} leads to no {unit} in {parent} are left out: {lost:,}."
             shared = (
                 f"Values of {via} that lead to more than one {unit}: {keys:,}. "
-                f"Their {rows or 0:,} rows are counted once for each."
+                f"Their {rows:,} rows are counted once for each."
             )
             return [missing] * bool(lost) + [shared] * bool(keys)
     return []
@@ -83,8 +90,8 @@ def on_keys(probe: Probe) -> list[str]:
     warnings = []
     for column in (each.name for each in probe.table.columns if each.key):
         (shared,) = probe.one(
-            f"SELECT count(*) FROM (SELECT 1 FROM ({probe.owners(probe.name, column)})"
-            " WHERE key IS NOT NULL GROUP BY key HAVING min(person) <> max(person))"
+            f"SELECT count(*) FROM (SELECT key0 FROM ({probe.owners(probe.name, column)}) AS own"
+            " WHERE key0 IS NOT NULL GROUP BY key0 HAVING min(person) <> max(person)) AS shared"
         )
         warnings += [
             f"Values of the key {column} that more than one {probe.unit} has: {shared:,}. "
@@ -107,9 +114,12 @@ def _on_partitions(probe: Probe, column: str) -> list[str]:
 def on_bounds(probe: Probe, found: Contribution, rows: int) -> list[str]:
     warnings, delta = [], probe.tables.standing.policy.delta
     if found.people >= 200 and found.most > max(rows / 10, 20 * found.percentile_99):
+        mend = "make it NULL in a view, and name that as the table."
+        if probe.tables.dataset.settings.engine == "duckdb":
+            mend = 'list it in the table\'s "missing".'
         warnings.append(
             f"One {probe.unit} has {found.most:,} rows. If that identifier is a stand-in such as "
-            'guest, list it in the table\'s "missing".'
+            f"guest, {mend}"
         )
     if found.above_declared:
         warnings.append(

@@ -3,7 +3,7 @@
 from dataclasses import asdict, dataclass
 from typing import Any
 
-from hushroom._engines.duckdb.database import Database
+from hushroom._connections.addresses import has_secret, is_secret, uses_environment
 from hushroom._plan.schema import Public
 from hushroom._workspace.inspection import columns, people
 from hushroom._workspace.inspection.people import Contribution
@@ -31,8 +31,16 @@ class TableReport:
         return asdict(self)
 
 
-def inspect_tables(tables: Tables, database: Database) -> list[TableReport]:
-    reports = [_inspect(Probe(tables, database, name)) for name in tables.stores]
+def inspect_tables(tables: Tables) -> list[TableReport]:
+    with tables.engine.snapshot():
+        reports = [_inspect(Probe(tables, name)) for name in tables.stores]
+    settings = tables.dataset.settings
+    written = [text for name, text in settings.options.items() if is_secret(name)]
+    if has_secret(settings.url or "") or not all(map(uses_environment, written)):
+        reports[0].warnings.append(
+            "hushroom.yaml holds a password. Put it in an environment variable, and write "
+            "${NAME} in its place."
+        )
     private = [(each.contribution.people, each) for each in reports if each.contribution]
     if private:
         count, largest = max(private, key=lambda each: each[0])
@@ -42,7 +50,10 @@ def inspect_tables(tables: Tables, database: Database) -> list[TableReport]:
 
 def _inspect(probe: Probe) -> TableReport:
     # Hashing every cell finds a damaged file now, and not after a query has been charged.
-    rows, _ = probe.one(f"SELECT count(*), bit_xor(hash(*COLUMNS(*))) FROM ({probe.rows()})")
+    own, cells = probe.rows(), [probe.dialect.name(each.name) for each in probe.table.columns]
+    with probe.tables.engine.session() as session:
+        digest = session.arithmetic.shuffle(cells or ["1"])
+        ((rows, _),) = session.fetch(f"SELECT count(*), max({digest}) FROM ({own}) AS own")
     store, found, notes = probe.tables.stores[probe.name], None, []
     problems = store.problems()
     warnings = [*problems, *people.on_owners(probe), *columns.on_columns(probe, problems)]

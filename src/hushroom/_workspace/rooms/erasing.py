@@ -10,7 +10,7 @@ from hushroom._engines.duckdb import quoting
 from hushroom._errors import Error
 from hushroom._gate.rooms.desk import append
 from hushroom._intake.files import parquet_rows
-from hushroom._intake.forgotten import Forgotten
+from hushroom._intake.forgotten import Forgotten, spelt
 from hushroom._intake.replacing import replacing
 from hushroom._ledger import custody
 from hushroom._ledger.rooms import RoomState
@@ -19,6 +19,7 @@ from hushroom._room.identifiers import decoded, digest_of
 from hushroom._room.loading import PERSON
 from hushroom._room.vault import Vault
 from hushroom._workspace.context import Context
+from hushroom._workspace.inspection.probe import Probe, cell_of
 from hushroom._workspace.rooms.registry import delete_unwanted, lock_name
 from hushroom._workspace.rooms.uploads import FORGOTTEN
 from hushroom._workspace.tables import Tables
@@ -29,20 +30,13 @@ def aliases(tables: Tables, context: Context, person: Forgotten) -> list[str]:
     wanted = {each.column.lower() for each in _matches(context.catalog())}
     found = []
     for table in tables.schema.values():
-        if not isinstance(owner := table.ownership, PersonColumn):
+        if not isinstance(table.ownership, PersonColumn):
             continue
-        for column in (each.name for each in table.columns if each.name.lower() in wanted):
+        probe = Probe(tables, table.name)
+        for column in (each for each in table.columns if each.name.lower() in wanted):
             with suppress(Error):
-                rows, own = (
-                    tables.rows(table.name, [owner.column, column]),
-                    quoting.name(owner.column),
-                )
-                cells = f"SELECT DISTINCT CAST({quoting.name(column)} AS VARCHAR) FROM ({rows})"
-                with context.database.session() as connection:
-                    theirs = connection.execute(
-                        f"{cells} WHERE {own} IN ({person.among(rows, own)})"
-                    )
-                    found += [cell for (cell,) in theirs.fetchall() if cell]
+                text = probe.dialect.render(spelt(cell_of(column)))
+                found += [c for (c,) in probe.theirs(person, f"DISTINCT {text}", column.name) if c]
     return found
 
 

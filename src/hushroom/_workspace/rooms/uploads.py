@@ -8,6 +8,7 @@ from pathlib import Path
 
 from hushroom._catalog.settings import parse_type
 from hushroom._engines.duckdb.database import Database
+from hushroom._engines.duckdb.session import session_on
 from hushroom._errors import BudgetExhausted, InputError, InternalError
 from hushroom._gate.rooms.desk import append
 from hushroom._intake.files import find_files, marks_of, parquet_rows, stamp
@@ -77,7 +78,8 @@ def own_notes(sitting: Sitting) -> list[str]:
 
 def other_identifiers(database: Database, loaded: Loaded, rows: str) -> list[str]:
     columns = [ColumnSchema(n, parse_type(type_)) for n, type_ in loaded.columns if n != PERSON]
-    return list(identifying(database, columns, rows))
+    with session_on(database) as session:
+        return list(identifying(session, columns, rows))
 
 
 def _from_file(sitting: Sitting, state: RoomState, table: str, file: Path) -> None:

@@ -2,7 +2,7 @@
 
 import json
 import re
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import dataclass, field
 
 from hushroom._intake.conversion import Reading
@@ -45,10 +45,14 @@ def _scalar(value: object) -> str:
     return json.dumps(value, ensure_ascii=not str(value).isprintable())
 
 
-def workspace_text(dataset: str, unit: str, tables: Sequence[Draft]) -> str:
-    lines = [f"  {_scalar(dataset)}:", f"    unit: {_scalar(unit)}", "    tables:"]
+def workspace_text(
+    dataset: str, unit: str, where: Mapping[str, str], tables: Sequence[Draft]
+) -> str:
+    """`where` has the settings of any engine other than DuckDB."""
+    settings = (f"    {key}: {_scalar(value)}" for key, value in {"unit": unit, **where}.items())
+    lines = [f"  {_scalar(dataset)}:", *settings, "    tables:"]
     for table in tables:
-        own = [f"{_scalar(table.name)}:", *(f"  {each}" for each in _table(table))]
+        own = [f"{_scalar(table.name)}:", *(f"  {each}" for each in _table(table, not where))]
         if table.ownership is None:
             why = f"Nothing says whose rows {table.name} holds. To use it, uncomment this:"
             own = [f"# {each}" for each in (why, *own)]
@@ -56,7 +60,8 @@ def workspace_text(dataset: str, unit: str, tables: Sequence[Draft]) -> str:
     return _TOP + "\n".join(lines) + "\n" + _POLICY
 
 
-def _table(table: Draft) -> Iterator[str]:
+def _table(table: Draft, typed: bool) -> Iterator[str]:
+    """Unless it is `typed`, a column's type is left to its database."""
     yield from (f"{key}: {_scalar(value)}" for key, value in table.settings.items())
     match table.ownership:
         case PersonColumn(column):
@@ -80,6 +85,8 @@ def _table(table: Draft) -> Iterator[str]:
         if name == "<<" or (reading.identifier and reading.type not in (INTEGER, TEXT)):
             continue
         private = not isinstance(table.ownership, Public) and not reading.identifier
-        quasi = ", quasi_identifier: true" * (private and is_quasi_identifier(name))
-        key = ", key: true" * (name in table.keys)
-        yield f"  {_scalar(name)}: {{type: {_scalar(str(reading.type))}{key}{quasi}}}"
+        said = [f"type: {_scalar(str(reading.type))}"] * typed + ["key: true"] * (
+            name in table.keys
+        )
+        said += ["quasi_identifier: true"] * (private and is_quasi_identifier(name))
+        yield f"  {_scalar(name)}: {{{', '.join(said)}}}" + f"   # {reading.type}" * (not typed)

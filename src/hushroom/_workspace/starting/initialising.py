@@ -17,15 +17,14 @@ from hushroom._errors import InputError, suggest
 from hushroom._intake.databases import table_names
 from hushroom._intake.sheets import sheet_names
 from hushroom._intake.signatures import is_database
-from hushroom._ledger.ledger import Ledger
 from hushroom._plan.schema import EachRow, PersonColumn, Public
-from hushroom._workspace.context import intake_for, prepare_state
 from hushroom._workspace.guard import guarded
 from hushroom._workspace.inspection.report import TableReport
 from hushroom._workspace.starting import guesses
 from hushroom._workspace.starting.drafting import Draft, workspace_text
 from hushroom._workspace.starting.locating import file_settings, locate
-from hushroom._workspace.starting.surveying import Survey
+from hushroom._workspace.starting.surveying import Survey, surveying
+from hushroom._workspace.starting.warehoused import drafts, engine_settings
 from hushroom._workspace.workspace import Workspace
 
 PathLike = str | os.PathLike[str]
@@ -47,7 +46,7 @@ class Setup:
 
 
 def init(
-    files: PathLike | Sequence[PathLike],
+    files: PathLike | Sequence[PathLike] = (),
     *,
     person: str | Sequence[str] = (),
     folder: PathLike = ".",
@@ -56,10 +55,13 @@ def init(
     names: Sequence[str] | None = None,
     date_order: str | None = None,
     decimal_mark: str | None = None,
+    engine: str | None = None,
+    url: str | None = None,
 ) -> Setup:
     """Write `hushroom.yaml` in `folder`, with a table for each of `files` and of `public`.
 
-    A DuckDB database gives each of its tables.
+    A DuckDB database gives each of its tables. With a `url` or an `engine`, `files` and `public`
+    name tables in PostgreSQL or Spark, and no `files` means all of them.
 
     `person` names the person column, or several, or one for a table as TABLE.COLUMN. With
     `one_row_per_person`, a file that has no such column and no key path has a person a row.
@@ -73,12 +75,21 @@ def init(
         if any((root / each).exists() for each in (FILE_NAME, "hushroom.yml")):
             raise _exists(root)
         listed = [files] if isinstance(files, str | os.PathLike) else list(files)
-        tables = _tables(root, listed, public, {k: v for k, v in given.items() if v})
+        where, options = engine_settings(engine, url), {k: v for k, v in given.items() if v}
+        if where and options:
+            message = f"{next(iter(options))} says how to read text files, and none is read here"
+            raise InputError(message, "leave it out.")
+        tables = [] if where else _tables(root, listed, public, options)
         dataset, text = _dataset_name(root), ""
         root.mkdir(parents=True, exist_ok=True)
         new_state = not (root / ".hushroom").exists()
         try:
-            text = _survey(root, dataset, tables, wanted, one_row_per_person)
+            with surveying(root, dataset, where) as survey:
+                if survey.snapshot:
+                    named = ([str(each) for each in own] for own in (listed, public))
+                    tables = drafts(root, survey.snapshot, where["engine"] == "spark", *named)
+                unit = _survey(survey, _few(tables), wanted, one_row_per_person)
+            text = workspace_text(dataset, unit, where, tables)
         finally:
             if new_state and not text:
                 shutil.rmtree(root / ".hushroom", ignore_errors=True)
@@ -138,29 +149,31 @@ def _parts(path: Path) -> list[tuple[str, dict[str, str]]]:
     return [(str(path), {})]
 
 
-def _survey(
-    root: Path, dataset: str, tables: list[Draft], wanted: list[str], each_row: bool
-) -> str:
-    state = prepare_state(root)
-    with closing(Database(state / "scratch")) as database:
-        survey = Survey(root, dataset, tables, intake_for(state, database, Ledger(state)))
-        survey.find_people(wanted)
-        people = [t.ownership.column for t in tables if isinstance(t.ownership, PersonColumn)]
-        if not people and (wanted or not each_row):
-            raise _nobody(wanted, [c for columns in survey.columns.values() for c in columns])
-        survey.read()
-        survey.find_key_paths()
-        survey.find_keys()
-        for table in tables:
-            table.ownership = table.ownership or (EachRow() if each_row else None)
-        survey.discard_unused()
-    return workspace_text(dataset, guesses.unit_for(next(iter(people), None)), tables)
+def _few(tables: list[Draft]) -> list[Draft]:
+    if len(tables) > MAX_TABLES:
+        raise InputError(f"there are over {MAX_TABLES} tables", "name those that you need.")
+    return tables
+
+
+def _survey(survey: Survey, tables: list[Draft], wanted: list[str], each_row: bool) -> str:
+    """Fill in the tables, and say what to call a person."""
+    survey.find_people(tables, wanted)
+    people = [t.ownership.column for t in tables if isinstance(t.ownership, PersonColumn)]
+    if not people and (wanted or not each_row):
+        raise _nobody(wanted, [c for columns in survey.columns.values() for c in columns])
+    survey.read()
+    survey.find_key_paths()
+    survey.find_keys()
+    for table in tables:
+        table.ownership = table.ownership or (EachRow() if each_row else None)
+    survey.discard_unused()
+    return guesses.unit_for(next(iter(people), None))
 
 
 def _nobody(wanted: list[str], columns: list[str]) -> InputError:
     if wanted:
         hint = suggest(wanted[0], dict.fromkeys(columns), "columns")
-        return InputError(f"no file has a column {wanted[0]}", hint, code="bad_file")
+        return InputError(f"no table has a column {wanted[0]}", hint, code="bad_file")
     likely = next((each for each in columns if guesses.looks_like_key(each)), "COLUMN")
     return InputError(
         "nothing says who each row is about",

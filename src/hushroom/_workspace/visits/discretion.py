@@ -9,15 +9,15 @@ SHOWN = frozenset(
     """
     allotment_spent awaits_approval awaits_review awaits_upload bad_grant bad_input bad_parameter
     bad_plan bad_sql bad_upload bad_usage bounds_unknown budget_exhausted column_use engine_failed
-    exists history_full internal_error io_failed ledger_damaged ledger_locked ledger_rolled_back
-    ledger_too_new ledger_unwritable local_only memory_limit needs_delta no_quasi_identifier
-    not_a_party not_a_query not_approved not_granted not_officer not_private not_recipient
-    over_query_cap party_suspended plan_spent prior_not_stated promise_provable quota_spent refused
-    rejected request_conflict request_unanswered risk_not_accepted room_ended room_restricted
-    stale_approval table_deleted too_large unauthenticated unknown_answer unknown_certificate
-    unknown_column unknown_dataset unknown_partner unknown_query unknown_table unknown_user
-    unsupported users_damaged users_too_new verification_failed
-    kept_elsewhere ledger_dropped ledger_uncertain
+    exists history_full internal_error io_failed kept_elsewhere ledger_damaged ledger_dropped
+    ledger_locked ledger_rolled_back ledger_too_new ledger_uncertain ledger_unwritable local_only
+    memory_limit needs_delta no_quasi_identifier not_a_party not_a_query not_approved not_granted
+    not_officer not_private not_recipient over_query_cap party_suspended plan_spent prior_not_stated
+    promise_provable quota_spent refused rejected request_conflict request_unanswered
+    risk_not_accepted room_ended room_restricted stale_approval table_changed table_deleted
+    time_limit too_large unauthenticated unknown_answer unknown_certificate unknown_column
+    unknown_dataset unknown_partner unknown_query unknown_table unknown_user unsupported
+    users_damaged users_too_new verification_failed
     """.split()  # noqa: SIM905
 )
 _COSTS = ("Nothing was charged.", "The charge stands")
@@ -30,6 +30,9 @@ def discreet(error: Error, root: Path) -> Error:
     cost = next(
         (each + error.hint.rpartition(each)[2] for each in _COSTS if each in error.hint), ""
     )
+    if error.code == "unreachable":
+        message, hint = "a database that the server uses is out of reach", "try again later."
+        return type(error)(message, f"{hint} {cost}".strip(), code=error.code)
     return type(error)(
         "a file or setting on the server has a problem, whose details stay there",
         f'ask the steward to run "hushroom check" on its machine. {cost}'.strip(),

@@ -1,0 +1,285 @@
+"""The statements that bound each person's contribution, in exact integer arithmetic.
+
+`cells` has a row for each (person, group), and `norms` a row for each person. Where a
+measure looks at single values, `source` keeps the rows that `cells` was made from. Each
+method is given what follows FROM for the tables that it reads.
+
+Privacy: a person's rows in these, and their weight, are a function of their own data.
+Only integers are added up, so the order in which the engine meets rows changes nothing.
+Floating point appears only in steps on one value, which give the same result every time.
+"""
+
+from collections.abc import Sequence
+
+from hushroom._engines.arithmetic import Arithmetic, is_wide
+from hushroom._engines.relations import Steps, canonical
+from hushroom._plan.checker import Checker
+from hushroom._plan.expressions import Call, Column, Expression
+from hushroom._plan.release import Measure, NoisyRows, Release
+from hushroom._plan.schema import Schema
+from hushroom._plan.statistics import (
+    FULL_WEIGHT,
+    MAX_SQUARED_TERM,
+    ClippedTotals,
+    DistinctValues,
+    Grid,
+    Histogram,
+    Norm,
+    Spread,
+)
+from hushroom._plan.types import BOOLEAN, Row
+
+_NEXT = ",\n       "
+
+
+class Bounding:
+    """Checks one release, and renders its statements. `noisy` has the releases before it.
+
+    A statistic's query has the key columns first, and then its integers.
+    """
+
+    def __init__(
+        self,
+        arithmetic: Arithmetic,
+        release: Release,
+        schema: Schema,
+        noisy: NoisyRows,
+        numbered: bool = False,
+    ) -> None:
+        checker = Checker(schema)
+        facts = checker.release(release)
+        if facts.owner is None:
+            raise ValueError("a release needs owned rows")
+        self.arithmetic, self._dialect = arithmetic, arithmetic.dialect
+        needs = [facts.owner, *release.expressions]
+        self.steps = Steps(self._dialect, checker, release.input, needs, noisy, numbered)
+        self.release, self.owner = release, facts.owner
+        self.keys = [self._dialect.name(f"key{n}") for n in range(len(release.keys))]
+        self.totals = {measure: f"total{n}" for n, measure in enumerate(release.measures)}
+        self.keeps_rows = not all(each.is_total for each in release.measures)
+        self._anonymous = bool(facts.hidden)
+        self._before = "".join(f"{key}, " for key in self.keys)
+
+    def source(self) -> str:
+        """A query that follows the steps, for each row's person, keys and values."""
+        keys = zip(self.release.keys, self.keys, strict=True)
+        items = [
+            f"{self._dialect.render(self.owner)} AS person",
+            *(f"{canonical(self._dialect, key.expression)} AS {name}" for key, name in keys),
+            *(
+                f"{self._kept(m, m.argument)} AS {total}_value"
+                for m, total in self.totals.items()
+                if m.argument
+            ),
+        ]
+        return f"SELECT {_NEXT.join(items)}\nFROM {self.steps.last}"
+
+    def cells(self, source: str) -> str:
+        by = f"{self._before}person"
+        totals = [f"{self._total(m, f'{t}_value')} AS {t}" for m, t in self.totals.items()]
+        return f"SELECT {_NEXT.join([by, *totals])}\nFROM {source} AS source GROUP BY {by}"
+
+    def within(self, table: str, keys: Sequence[Row]) -> str:
+        """A query for the rows of `source` or `cells` that are in these groups."""
+        types = [each.expression.type for each in self.release.keys]
+        shown = [Column(f"shown{n}", type_) for n, type_ in enumerate(types)]
+        tests = (
+            Call(
+                "same" if any(row[n] is None for row in keys) else "equal",
+                (Column(f"key{n}", each.type), each),
+                BOOLEAN,
+            )
+            for n, each in enumerate(shown)
+        )
+        listed, same = self._dialect.listing(shown, keys), map(self._dialect.render, tests)
+        found = f"SELECT 1 FROM ({listed}) AS shown WHERE {' AND '.join(same)}"
+        return f"SELECT * FROM {table} AS own WHERE EXISTS ({found})"
+
+    def norms(self, cells: str, norm: Norm) -> str:
+        """`squares` is the sum of squares in square steps, or NULL where it could overflow."""
+        items = ["person", "count(*) AS group_count"]
+        for measure, total in self.totals.items():
+            size = f"abs({total})" if measure.kind == "sum" else total
+            items.append(f"{'count(*)' if measure.is_cohort else f'sum({size})'} AS {total}_l1")
+            if norm == "l2":
+                squares = "count(*)" if measure.is_cohort else self._squares(measure, size)
+                items.append(f"{squares} AS {total}_squares")
+        return f"SELECT {_NEXT.join(items)}\nFROM {cells} AS cells GROUP BY person"
+
+    def histograms(self, norms: str, histograms: Sequence[Histogram]) -> str:
+        """A row has a bin of at most one histogram, in that one's column, and then its count."""
+        names = [f"bin{n}" for n in range(len(histograms))]
+        bins = [f"{self._bin(each)} AS {n}" for each, n in zip(histograms, names, strict=True)]
+        sets = f"GROUPING SETS (({'), ('.join(names)}))" if names[1:] else names[0]
+        return (
+            f"SELECT {', '.join(names)}, count(*) FROM (\n"
+            f"SELECT {_NEXT.join(bins)}\nFROM {norms}) AS bins GROUP BY {sets}"
+        )
+
+    def kept_keys(self, cells: str, norms: str, limit: int) -> str:
+        """Privacy: which keys a person keeps depends on their own keys and identifier alone."""
+        keys = ", ".join(self.keys)
+        shuffle = self.arithmetic.shuffle(self.keys if self._anonymous else [*self.keys, "person"])
+        return (
+            f"WITH crowded AS (SELECT {keys}, row_number() OVER"
+            f" (PARTITION BY person ORDER BY {shuffle}, {keys}) AS place FROM {cells} AS cells\n"
+            f"  WHERE person IN (SELECT person FROM {norms} WHERE group_count > {limit:d}))\n"
+            f"SELECT {keys}, sum(people) FROM (\n"
+            f"  SELECT {keys}, count(*) AS people FROM {cells} AS cells GROUP BY {keys}\n"
+            f"  UNION ALL SELECT {keys}, -1 FROM crowded WHERE place > {limit:d}\n"
+            f") AS counts GROUP BY {keys} HAVING sum(people) > 0"
+        )
+
+    def clipped_totals(self, cells: str, norms: str, statistic: ClippedTotals) -> str:
+        """Privacy: a weight is rounded down from bound/norm, and each scaled total toward zero.
+
+        People within every bound of a bundle have a NULL weight, and are added unscaled.
+        """
+        weights, overs, sums = [], [], []
+        for n, measures in enumerate(statistic.bundles):
+            pairs = zip(measures, statistic.bounds[n], strict=True)
+            own = [self._weight(m, bound, statistic.norm) for m, bound in pairs]
+            each = [f"CASE WHEN {over} THEN {weight} END" for over, weight in own]
+            overs += [over for over, _ in own]
+            least = f"least({', '.join(each)})" if each[1:] else each[0]
+            weights.append(f"{least} AS weight{n}")
+            for measure in measures:
+                total, finer = self.totals[measure], Grid.of(measure).refinement
+                whole = f"sum(CASE WHEN weight{n} IS NULL THEN {total} END)"
+                product = f"{self.arithmetic.wide(total)} * weight{n}"
+                scaled = self.arithmetic.wide_quotient(product, FULL_WEIGHT // finer)
+                scaled = f"sum(CASE WHEN weight{n} IS NOT NULL THEN {scaled} END)"
+                sums.append(f"coalesce({whole}, 0) * {finer} + coalesce({scaled}, 0)")
+        return (
+            f"WITH weights AS (\nSELECT {_NEXT.join(['person', *weights])}\n"
+            f"FROM {norms} WHERE {' OR '.join(overs)})\n"
+            f"SELECT {_NEXT.join([*self.keys, *sums])}\n"
+            f"FROM {cells} AS cells LEFT JOIN weights USING (person){self._by_keys()}"
+        )
+
+    def spread(self, source: str, norms: str, spread: Spread) -> str:
+        """Privacy: `norms` counts exactly the rows that are weighed, and weights round down."""
+        measure, total, keys = spread.measure, self.totals[spread.measure], self._before
+        if measure.argument is None or measure.quantile is None:
+            raise ValueError("a spread needs a quantile")
+        type_, unit = measure.argument.type, Grid.of(measure).unit
+        value = f"{total}_value"
+        rows = f"{source} AS source WHERE {value} IS NOT NULL"
+        if measure.quantile.extreme:
+            value = f"{'max' if measure.quantile.fraction else 'min'}({value})"
+            rows += f" GROUP BY {keys}person"
+        own = f"(SELECT {keys}person, {value} AS value FROM {rows}) AS own"
+        places = 28 if is_wide(type_) else type_.precision or 19
+        step = _step(spread.digits, spread.digits, max(places, spread.digits))
+        over, weight = self._share(f"{total}_l1", spread.bound, unit)
+        # Few people are above the bound, so it is quicker to take their excess off again.
+        return (
+            f"WITH weights AS (SELECT person, {weight} AS weight FROM {norms} WHERE {over})\n"
+            f"SELECT {keys}cut, sum(weight) FROM (\n"
+            f" SELECT {keys}value - value % {step} AS cut, weight FROM (\n"
+            f"  SELECT {keys}value, {unit} AS weight FROM {own} UNION ALL\n"
+            f"  SELECT {keys}value, weight - {unit} FROM {own} JOIN weights USING (person)\n"
+            f") AS weighed) AS cuts GROUP BY {keys}cut ORDER BY cut"
+        )
+
+    def distinct_values(self, source: str, norms: str, statistic: DistinctValues) -> str:
+        """Privacy: a person's shares round down, so they add up to at most the bound."""
+        total, unit, keys = self.totals[statistic.measure], statistic.UNIT, self._before
+        steps = range(len(statistic.bounds))
+        pairs = (self._share(f"{total}_l1", bound, unit) for bound in statistic.bounds)
+        shares = (
+            f"CASE WHEN {over} THEN {share} ELSE {unit} END AS share{n}"
+            for n, (over, share) in enumerate(pairs)
+        )
+        sums = ", ".join(f"sum(share{n}) AS share{n}" for n in steps)
+        counts = (
+            f"coalesce(sum({self.arithmetic.wide(f'least({unit}, share{n})')}), 0)" for n in steps
+        )
+        return (
+            f"WITH own AS (SELECT DISTINCT person, {keys}{total}_value AS value"
+            f" FROM {source} AS source WHERE {total}_value IS NOT NULL),\n"
+            f"     shares AS (SELECT person, {', '.join(shares)} FROM {norms}),\n"
+            f"     shared AS (SELECT {keys}{sums}"
+            f" FROM own JOIN shares USING (person) GROUP BY {keys}value)\n"
+            f"SELECT {keys}{', '.join(counts)} FROM shared{self._by_keys()}"
+        )
+
+    def _by_keys(self) -> str:
+        return f"\nGROUP BY {', '.join(self.keys)}" if self.keys else ""
+
+    def _kept(self, measure: Measure, argument: Expression) -> str:
+        """A quantile's values are kept on their grid, where the engine then knows their range."""
+        value = self._dialect.render(argument)
+        if measure.quantile is None:
+            return value
+        on_grid = self.arithmetic.on_grid(value, argument.type)
+        if is_wide(argument.type):
+            return f"CASE WHEN {value} IS NOT NULL THEN {on_grid} END"
+        return on_grid
+
+    def _total(self, measure: Measure, value: str) -> str:
+        """One person's total in one group, or their number of values for a quantile."""
+        if measure.argument is None:
+            return "1" if measure.is_cohort else "count(*)"
+        if measure.kind == "people" or (measure.quantile and measure.quantile.extreme):
+            return f"least(count({value}), 1)"
+        if measure.kind == "sum":
+            return f"coalesce({self.arithmetic.total(value, measure.argument.type)}, 0)"
+        return f"count({'DISTINCT ' * (measure.kind in ('distinct', 'values'))}{value})"
+
+    def _squares(self, measure: Measure, size: str) -> str:
+        step, wide = Grid.of(measure).square_step, self.arithmetic.wide
+        term = f"least({size}, {MAX_SQUARED_TERM * step})"
+        if step > 1:
+            term = self.arithmetic.quotient(f"({wide(term)} + {step - 1})", f"{step}")
+        fits = f"max({size}) <= {MAX_SQUARED_TERM * step}"
+        return f"CASE WHEN {fits} THEN sum({wide(term)} * {term}) END"
+
+    def _bin(self, histogram: Histogram) -> str:
+        l1, math = f"{self.totals[histogram.measure]}_l1", self.arithmetic
+        size = math.number(f"greatest({l1}, 1)")
+        if histogram.norm == "l2":
+            size = f"greatest(coalesce({self._root(histogram.measure)}, {size}), 1)"
+        bin_ = f"least(CAST(ceil(2 * {math.log2(size)}) AS BIGINT), {histogram.last_bin})"
+        return f"CASE WHEN {l1} > 0 THEN {bin_} END"
+
+    def _share(self, size: str, bound: int, whole: int) -> tuple[str, str]:
+        """Whether bound/size is less than `whole`, and if so, its value rounded down.
+
+        Privacy: an engine may work out the second for everyone, so it never overflows.
+        """
+        wide = self.arithmetic.wide
+        most = bound // whole
+        share = self.arithmetic.quotient(wide(bound), f"greatest({wide(size)}, {wide(most + 1)})")
+        return f"{size} > {most:d}", share
+
+    def _weight(self, measure: Measure, bound: int, norm: Norm) -> tuple[str, str]:
+        """Whether a person is above the bound, and then at most FULL_WEIGHT · bound / norm."""
+        total, grid, math = self.totals[measure], Grid.of(measure), self.arithmetic
+        scaled_bound = bound * (FULL_WEIGHT // grid.refinement)
+        over, by_l1 = self._share(f"{total}_l1", scaled_bound, FULL_WEIGHT)
+        if norm == "l1":
+            return over, by_l1
+        most_squares = min(2**126, bound**2 // (grid.refinement * grid.square_step) ** 2)
+        # The root is off by under 2⁻⁵⁰ of itself, so this is never below the true norm.
+        padded = f"{self._root(measure)} * {grid.refinement} * {math.number(1 + 2**-40)}"
+        divisor = f"greatest({math.ceiling(f'({padded})')}, {math.wide(bound)})"
+        by_l2 = math.quotient(math.wide(bound * FULL_WEIGHT), divisor)
+        return (
+            f"coalesce({total}_squares > {most_squares:d}, {over})",
+            f"CASE WHEN {total}_squares IS NULL THEN {by_l1} ELSE {by_l2} END",
+        )
+
+    def _root(self, measure: Measure) -> str:
+        squares = self.arithmetic.number(f"{self.totals[measure]}_squares")
+        return f"sqrt({squares}) * {Grid.of(measure).square_step}"
+
+
+def _step(digits: int, fewest: int, most: int) -> str:
+    """What to cut `value` to a multiple of, given that it has from `fewest` to `most` digits."""
+    if fewest == most:
+        return f"{10 ** (most - digits):d}"
+    middle = (fewest + most) // 2
+    shorter, longer = _step(digits, fewest, middle), _step(digits, middle + 1, most)
+    limit = 10**middle - 1
+    return f"CASE WHEN value BETWEEN {-limit:d} AND {limit:d} THEN {shorter} ELSE {longer} END"

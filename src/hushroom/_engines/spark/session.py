@@ -1,0 +1,163 @@
+"""Runs statements in a Spark session of Hushroom's own, and writes to no table."""
+
+import re
+import secrets
+import threading
+from collections.abc import Callable, Mapping
+from contextlib import suppress
+from typing import Any, TypeVar
+
+from hushroom._engines.arithmetic import Arithmetic
+from hushroom._engines.remote.warehouse import (
+    Place,
+    Rejected,
+    Stored,
+    rejected,
+    timed_out,
+    unreadable,
+)
+from hushroom._engines.spark import quoting
+from hushroom._engines.spark.arithmetic import SPARK_ARITHMETIC
+from hushroom._engines.spark.starting import TITLE, is_connect, unreachable
+from hushroom._errors import Error, InputError, suggest
+from hushroom._plan.fingerprint import fingerprint
+
+_Result = TypeVar("_Result")
+
+_SECONDS_FOR_AN_EXECUTOR = 120
+_NO_TABLE = "there is no such table"
+_OBSTACLES = {
+    "PATH_NOT_FOUND": ("no file is there", "correct the path, as Spark's machines see it."),
+    "UNABLE_TO_INFER_SCHEMA": ("no Parquet file is there", "correct the path."),
+    "CANNOT_READ_FILE_FOOTER": ("it is not Parquet", "put any other format in the catalog."),
+    "FAILED_READ_FILE": ("it is not Parquet", "put any other format in the catalog."),
+    "PARSE_SYNTAX_ERROR": ("that is not a name", "write SCHEMA.NAME, with `marks` on an odd part."),
+}
+
+
+class SparkSession:
+    """Privacy: rows are kept as a checkpoint, which has no lineage. If an executor is lost the
+    statement fails, and never works part of them out again from rows that may have changed."""
+
+    arithmetic: Arithmetic = SPARK_ARITHMETIC
+
+    def __init__(self, spark: Any, url: str, timeout: int) -> None:
+        self._spark, self._url, self._timeout = spark, url, timeout
+        self._kept: list[Any] = []
+        self._views = 0
+
+    def configure(self, settings: Mapping[str, str], optional: Mapping[str, str]) -> None:
+        """Of `optional`, those that a running Spark cannot change are left as they are."""
+        conf = self._spark.conf
+
+        def apply() -> None:
+            for name, value in optional.items():
+                if conf.isModifiable(name) or not name.startswith("spark."):
+                    conf.set(name, value)
+            for name, value in settings.items():
+                conf.set(name, value)
+
+        try:
+            self._run(apply)
+        except Rejected as error:
+            message = f"Spark does not take the dataset's options ({error.kind})"
+            raise InputError(message, "correct them.", code="bad_address") from None
+
+    def require_executor(self) -> None:
+        try:
+            self._run(self._spark.range(1).collect, min(self._timeout, _SECONDS_FOR_AN_EXECUTOR))
+        except Error:
+            raise unreachable(self._url, "no executor took a task") from None
+
+    def fetch(self, query: str) -> list[tuple[Any, ...]]:
+        return self._run(lambda: list(map(tuple, self._spark.sql(query).collect())))
+
+    def keep(self, name: str, query: str) -> str:
+        self._kept.append(self._run(lambda: self._spark.sql(query).localCheckpoint()))
+        return self._view(name, self._kept[-1])
+
+    def describe(self, place: Place) -> Stored:
+        try:
+            frame, is_view = self._run(lambda: self._open(place))
+            fields, files = self._run(lambda: (frame.schema.fields, frame.inputFiles()))
+        except Rejected as error:
+            kind = error.kind.partition(".")[0]
+            if kind.endswith("NOT_FOUND") and not place.path:
+                hint = suggest(place.name, self.tables(), "tables")
+                raise unreadable(TITLE, place, _NO_TABLE, hint) from None
+            why, hint = _OBSTACLES.get(kind, (kind, "try to read it in Spark itself."))
+            raise unreadable(TITLE, place, why, hint) from None
+        columns = {each.name: each.dataType.simpleString() for each in fields}
+        folded = {name for name, stored in columns.items() if " collate " in stored.lower()}
+        computed = is_view or not files
+        stamp = None if computed else fingerprint(sorted(files))
+        return Stored(self._view("stored", frame), columns, folded, computed, stamp)
+
+    def tables(self) -> list[str]:
+        return sorted(name for _, name, temporary in self.fetch("SHOW TABLES") if not temporary)
+
+    def close(self) -> None:
+        with suppress(Exception):
+            if is_connect(self._url):
+                self._spark.stop()
+                return
+            # Otherwise they would stay until Java next collects its garbage.
+            for frame in self._kept:
+                frame._jdf.queryExecution().analyzed().rdd().unpersist(False)
+
+    def _open(self, place: Place) -> tuple[Any, bool]:
+        if place.path:
+            return self._spark.read.parquet(place.name), False
+        is_plain = re.fullmatch(r"[^.`]*", place.name)
+        name = quoting.identifier(place.name) if is_plain else place.name
+        frame = self._spark.table(name)
+        frame.schema  # noqa: B018  Spark Connect looks for the table only now.
+        return frame, self._spark.catalog.getTable(name).tableType not in ("MANAGED", "EXTERNAL")
+
+    def _view(self, name: str, frame: Any) -> str:
+        self._views += 1
+        self._run(lambda: frame.createTempView(f"{name}_{self._views}"))
+        return f"{name}_{self._views}"
+
+    def _run(self, work: Callable[[], _Result], seconds: int | None = None) -> _Result:
+        """Privacy: the new error is raised outside the handler, so it does not carry the old."""
+        tag, late, done = secrets.token_hex(8), threading.Event(), threading.Event()
+        seconds = seconds or self._timeout
+
+        def watch() -> None:
+            # A statement can start another job just after one is stopped.
+            while not done.wait(1 if late.is_set() else seconds):
+                late.set()
+                with suppress(Exception):
+                    self._spark.interruptTag(tag)
+
+        threading.Thread(target=watch, daemon=True).start()
+        try:
+            self._spark.addTag(tag)
+            try:
+                return work()
+            except KeyboardInterrupt:
+                self._spark.interruptTag(tag)
+                raise
+            finally:
+                self._spark.removeTag(tag)
+        except Exception as error:
+            kind = _kind_of(error)
+        finally:
+            done.set()
+        if late.is_set():
+            raise timed_out(TITLE, seconds)
+        if kind in ("RETRIES_EXCEEDED", "RetriesExceeded", "Py4JNetworkError", "UNAVAILABLE"):
+            raise unreachable(self._url, "the connection was lost")
+        raise rejected(TITLE, kind)
+
+
+def _kind_of(error: Exception) -> str:
+    """Spark's name for the fault, which is from a fixed list."""
+    with suppress(Exception):
+        if re.fullmatch(r"[A-Z_.\d]+", condition := error.getCondition()):  # type: ignore[attr-defined]
+            return str(condition)
+    with suppress(Exception):
+        if error.getGrpcStatusCode().name == "UNAVAILABLE":  # type: ignore[attr-defined]
+            return "UNAVAILABLE"
+    return type(error).__name__
