@@ -44,15 +44,25 @@ PRIORITIES = ["1-URGENT", "2-HIGH", "3-MEDIUM", "4-NOT SPECIFIED", "5-LOW"]
 DECLARED = {"orders": {"o_orderpriority": {"values": PRIORITIES}}}
 
 
-def measure(contender: str, query: str, data: Path) -> dict[str, float]:
-    """One timed run, after one that pays for imports and warms the file cache."""
+def statements(query: str) -> tuple[str, str]:
+    """The query, and its per-person floor."""
     keys, aggregates, source, per_person, per_group = QUERIES[query]
     listed, by = (f"{keys}, ", f" GROUP BY {keys}") if keys else ("", "")
-    sql = f"SELECT {listed}{aggregates} FROM {source}{by}"
-    if contender == "floor":
-        inner = f"SELECT {listed}{per_person} FROM {source} GROUP BY {listed}o_custkey"
-        sql = f"SELECT {listed}{per_group} FROM ({inner}){by}"
+    inner = f"SELECT {listed}{per_person} FROM {source} GROUP BY {listed}o_custkey"
+    return (
+        f"SELECT {listed}{aggregates} FROM {source}{by}",
+        f"SELECT {listed}{per_group} FROM ({inner}) AS own{by}",
+    )
 
+
+def in_own_process(contender: str, query: str, data: Path) -> dict[str, float]:
+    command = [sys.executable, "-m", "benchmarks.tpch", "--data", data, "--one", contender, query]
+    return json.loads(subprocess.check_output(command))
+
+
+def measure(contender: str, query: str, data: Path) -> dict[str, float]:
+    """One timed run, after one that pays for imports and warms the file cache."""
+    sql = statements(query)[contender == "floor"]
     with tempfile.TemporaryDirectory() as folder:
         if contender == "hushroom":
             workspace = tpch_data.open_workspace(data, Path(folder), DECLARED)
@@ -91,17 +101,7 @@ def main() -> None:
         runs = {contender: [] for contender in CONTENDERS}
         for _ in range(options.runs):
             for contender in CONTENDERS:
-                command = [
-                    sys.executable,
-                    "-m",
-                    "benchmarks.tpch",
-                    "--data",
-                    data,
-                    "--one",
-                    contender,
-                    query,
-                ]
-                runs[contender].append(json.loads(subprocess.check_output(command)))
+                runs[contender].append(in_own_process(contender, query, data))
         plain, floor, ours = (statistics.median(run["cpu"] for run in runs[c]) for c in CONTENDERS)
         peak = max(run["mb"] for run in runs["hushroom"])
         groups = f"{min(run['rows'] for run in runs['hushroom']):,} of {runs['plain'][0]['rows']:,}"

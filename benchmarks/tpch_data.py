@@ -3,6 +3,7 @@
 import re
 import subprocess
 import sys
+from collections.abc import Iterable
 from pathlib import Path
 
 import duckdb
@@ -44,19 +45,16 @@ def query_texts() -> dict[int, str]:
     return dict(enumerate(texts, start=1))
 
 
-def open_workspace(data: Path, folder: Path, columns: dict | None = None) -> hushroom.Workspace:
+def open_workspace(
+    data: Path, folder: Path, columns: dict | None = None, names: Iterable[str] = TABLES, **where
+) -> hushroom.Workspace:
     """With no floor, and a default δ of 1e-6. `columns` has any declarations, by table."""
-    tables = {
-        name: {
-            "path": str(data / f"{name}.parquet"),
-            "columns": (columns or {}).get(name, {}),
-            **own,
-        }
-        for name, own in TABLES.items()
-    }
+    tables = {name: {"columns": (columns or {}).get(name, {}), **TABLES[name]} for name in names}
+    if where.get("engine") != "postgres":
+        tables = {n: {"path": str(data / f"{n}.parquet"), **own} for n, own in tables.items()}
     policy = {"epsilon": 1e30, "delta": 0.004, "max_query_epsilon": 1e20, "min_cohort": 0}
     dataset = {"unit": "customer", "tables": tables, "policy": policy | {"max_risk": 1}}
-    text = yaml.safe_dump({"version": 1, "datasets": {"tpch": dataset}})
+    text = yaml.safe_dump({"version": 1, "datasets": {"tpch": dataset | where}})
     (folder / "hushroom.yaml").write_text(text, encoding="utf-8")
     return hushroom.open(folder)
 

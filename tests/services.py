@@ -7,14 +7,17 @@ import shutil
 import socket
 import subprocess
 import tempfile
+from contextlib import contextmanager
 from pathlib import Path
 
 import pytest
 
 PASSWORD = "c0rrect-h0rse"
+CONNECT_PORT = "spark.connect.grpc.binding.port"
 # Tables are tiny, so Spark is set up to start fast and to run each job as one task.
 SPARK_OPTIONS = {
-    "spark.sql.shuffle.partitions": "2",
+    "spark.sql.shuffle.partitions": "1",
+    "spark.sql.adaptive.enabled": "false",
     "spark.driver.extraJavaOptions": "-XX:TieredStopAtLevel=1 -XX:+UseSerialGC",
     "spark.ui.enabled": "false",
     "spark.ui.showConsoleProgress": "false",
@@ -32,6 +35,14 @@ def free_port():
     with socket.socket() as probe:
         probe.bind(("127.0.0.1", 0))
         return probe.getsockname()[1]
+
+
+@contextmanager
+def closed_port():
+    """A port of our own on which nothing listens."""
+    with socket.socket() as held:
+        held.bind(("127.0.0.1", 0))
+        yield held.getsockname()[1]
 
 
 def postgres_programs():
@@ -107,9 +118,16 @@ def require_spark():
 
 
 def start_spark(folder):
+    """It also serves Spark Connect, on the port in its CONNECT_PORT setting."""
     from pyspark.sql import SparkSession
 
-    options = SPARK_OPTIONS | {"spark.sql.warehouse.dir": str(folder)}
-    session = SparkSession.builder.master("local[2]").config(map=options).getOrCreate()
+    options = SPARK_OPTIONS | {
+        "spark.sql.warehouse.dir": str(folder),
+        "spark.plugins": "org.apache.spark.sql.connect.SparkConnectPlugin",
+        "spark.connect.grpc.binding.address": "127.0.0.1",
+        CONNECT_PORT: str(free_port()),
+    }
+    # A task that fails is tried again, as on a cluster.
+    session = SparkSession.builder.master("local[2,2]").config(map=options).getOrCreate()
     session.sparkContext.setLogLevel("OFF")
     return session

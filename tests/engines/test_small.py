@@ -12,7 +12,7 @@ from hushroom._gate.strategy import Terms, choose_strategy
 from hushroom._plan.statistics import MAX_BOUND, ClippedTotals, Histogram
 from hushroom._sql.compiler import compile_query
 from hushroom._sql.source import Source
-from hushroom._workspace.tables import Tables
+from tests.statistics import tables_of
 from tests.support import exact, one_table
 
 DAYS = [dt.date(2024, 1, day) for day in (1, 2, 3)]
@@ -21,9 +21,7 @@ TOTALS = "COUNT(*), COUNT(tip), COUNT(DISTINCT pid), SUM(n), AVG(price), AVG(tip
 
 def differences(workspace, sql, bounds=(1, 3 * 2**20 + 1, 10**10, MAX_BOUND)):
     """The statistics on which the two ways differ, or None if DuckDB did both."""
-    context = workspace._context
-    dataset = context.catalog().dataset(None)
-    tables = Tables(context, dataset, context.standing(dataset))
+    tables = tables_of(workspace)
     query = compile_query(Source(sql), tables.schema, "person", tables.engine.select)
     strategy = choose_strategy(query.releases[0], Terms(1, 0, 5), lambda _: None)
     release, bundles = strategy.release, (*strategy.bundles, (strategy.cohort,))

@@ -67,7 +67,7 @@ def test_the_check_catches_a_sum_that_does_not_saturate(pairs, monkeypatch):
     query, terms = Query('SELECT SUM("tip {}") FROM orders'), {"epsilon": 1}
     assert check(pairs[0], query, terms) == "answered"
 
-    monkeypatch.setattr(Arithmetic, "on_grid", lambda self, value, _:  f"CAST({value} AS HUGEINT)")
+    monkeypatch.setattr(Arithmetic, "on_grid", lambda self, value, _: f"CAST({value} AS HUGEINT)")
     with pytest.raises(hushroom.InternalError):
         check(pairs[0], query, terms)
 

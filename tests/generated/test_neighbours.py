@@ -7,45 +7,29 @@ rests on. The neighbour's rows are shuffled, so no statistic can depend on their
 
 import random
 import re
-from collections import Counter
-from dataclasses import dataclass, replace
+from dataclasses import replace
 from decimal import Decimal
 from fractions import Fraction
 from itertools import cycle
 
 import pytest
-from hushroom._engines.bounding import Bounding
 from hypothesis import given
 from hypothesis import strategies as st
 
-from hushroom._engines.duckdb import relations
+from hushroom._engines import relations
+from hushroom._engines.bounding import Bounding
 from hushroom._gate.strategy import Terms, choose_strategy
 from hushroom._plan.sensitivity import sensitivity
 from hushroom._plan.statistics import (
     MAX_BOUND,
-    ClippedTotals,
     DistinctValues,
-    Histogram,
-    KeptKeys,
-    Spread,
 )
 from hushroom._sql.compiler import compile_query
 from hushroom._sql.source import Source
 from tests.generated.data import PUBLIC, data_set, hostile_data, owned
 from tests.generated.harness import REFUSALS, Tally, share_of_examples
 from tests.generated.queries import Query, several, wild_queries
-
-
-@dataclass(frozen=True)
-class Choices:
-    """What the gate would settle from noisy values. `noisy` fills earlier releases' rows."""
-
-    norm: str = "l1"
-    bound: int = 2**22
-    kept: int = 1
-    digits: int = 4
-    noisy: tuple = (2.0,)
-
+from tests.statistics import Choices, computed, statistics_of
 
 choices = st.builds(
     Choices,
@@ -66,37 +50,6 @@ def load(sites, data, person, seed):
     for site, each in zip(sites, (data, rest, alone), strict=True):
         site.load(each)
     return [site.tables() for site in sites]
-
-
-def statistics_of(strategy, chosen):
-    measures, bundles = strategy.release.measures, (*strategy.bundles, (strategy.cohort,))
-    bounds = tuple((chosen.bound,) * len(each) for each in bundles)
-    return [
-        ClippedTotals(chosen.norm, bundles, bounds),
-        *([KeptKeys(chosen.kept)] if strategy.release.keys else []),
-        *(Histogram(each, chosen.norm if each.is_total else "l1") for each in measures),
-        *(Spread(each, chosen.bound, chosen.digits) for each in measures if each.quantile),
-        *(DistinctValues(each) for each in measures if each.kind == "values"),
-    ]
-
-
-def computed(engine, release, noisy, statistics):
-    """For each statistic, a vector for each of its columns."""
-    found = {}
-    with engine.contributions(release, noisy) as data:
-        if release.keys and release.public_keys:
-            data.restrict(release.public_keys)
-        for each in statistics:
-            if isinstance(each, Spread):
-                groups = data.spread(each).items()
-                cells = {
-                    (key, value): (weight,) for key, pairs in groups for value, weight in pairs
-                }
-            else:
-                cells = data.compute(each)
-            columns = range(len(sensitivity(each)))
-            found[each] = [Counter({cell: row[n] for cell, row in cells.items()}) for n in columns]
-    return found
 
 
 def require_bounded(statistic, everyone, rest, alone):
@@ -180,7 +133,9 @@ def test_the_check_catches_ties_that_follow_the_order_of_rows(sites, monkeypatch
     monkeypatch.setattr(
         relations.Steps,
         "_window",
-        lambda *given: re.sub(r"OVER \(ORDER BY [^)]*\)", "OVER ()", real(*given)),
+        lambda *given: re.sub(
+            r"ORDER BY [^)]*\) AS (\S+) FROM step", r") AS \1 FROM step", real(*given)
+        ),
     )
     with pytest.raises(AssertionError, match="moved for other people"):
         check(tables, query, chosen)

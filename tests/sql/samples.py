@@ -1,5 +1,7 @@
 """A table of four rows, and a way to evaluate many expressions on it in one query."""
 
+from pathlib import Path
+
 import duckdb
 
 import hushroom
@@ -16,6 +18,30 @@ FROM (VALUES
 ) AS v(k, s, i, f, d, day, ts)
 """
 _COLUMNS = "k, s, i, f, d, day, ts"
+
+
+def fixture(name):
+    return (Path(__file__).parent / "fixtures" / name).read_text(encoding="utf-8")
+
+
+def lines_of(name):
+    return [line for line in fixture(name).splitlines() if line and not line.startswith("--")]
+
+
+def function_blocks():
+    blocks = fixture("functions.sql").split("\n\n")[1:]
+    return [block.replace("\n", "; ").strip("; ").split("; ") for block in blocks]
+
+
+def dialect_cases():
+    """For each dialect, its expressions with their four values."""
+    found = {}
+    for line in lines_of("dialects.sql"):
+        if line.startswith("["):
+            section = found[line.strip("[]")] = {}
+        else:
+            section.update([line.split(" => ")])
+    return found
 
 
 def open_samples(folder):

@@ -1,11 +1,9 @@
 """Each dialect gets its own engine's answer, or a refusal."""
 
-from pathlib import Path
-
 import pytest
 
 import hushroom
-from tests.sql.samples import evaluate, open_samples, shown
+from tests.sql.samples import dialect_cases, evaluate, open_samples, shown
 
 REFUSED = [
     ("postgres", "SUM(i) / COUNT(*)", "numeric"),
@@ -39,26 +37,15 @@ REFUSED = [
 ]
 
 
-def cases():
-    found = {}
-    text = (Path(__file__).parent / "fixtures" / "dialects.sql").read_text(encoding="utf-8")
-    for line in text.splitlines():
-        if line.startswith("["):
-            section = found[line.strip("[]")] = {}
-        elif line and not line.startswith("--"):
-            section.update([line.split(" => ")])
-    return found
-
-
 @pytest.fixture(scope="module")
 def samples(tmp_path_factory):
     with open_samples(tmp_path_factory.mktemp("samples")) as workspace:
         yield workspace
 
 
-@pytest.mark.parametrize("dialect", cases())
+@pytest.mark.parametrize("dialect", dialect_cases())
 def test_gives_the_engines_answer(samples, dialect):
-    expected = cases()[dialect]
+    expected = dialect_cases()[dialect]
     values = evaluate(samples, list(expected), dialect)
     assert {each: shown(values[each]) for each in expected} == expected
 

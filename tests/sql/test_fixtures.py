@@ -2,17 +2,12 @@
 
 import re
 from decimal import Decimal
-from pathlib import Path
 
 import pytest
 
 import hushroom
+from tests.sql.samples import lines_of
 from tests.support import HUGE, open_shop, plain_duckdb
-
-
-def lines_of(name):
-    text = (Path(__file__).parent / "fixtures" / name).read_text(encoding="utf-8")
-    return [line for line in text.splitlines() if line and not line.startswith("--")]
 
 
 def is_ordered(sql):

@@ -1,7 +1,5 @@
 """Scalar functions agree with DuckDB, and what could fail or grow is refused beforehand."""
 
-from pathlib import Path
-
 import duckdb
 import pytest
 from hypothesis import given, settings
@@ -12,10 +10,8 @@ from hushroom._plan.expressions import Call, Column, Constant
 from hushroom._plan.functions import is_well_typed
 from hushroom._plan.patterns import read_regex
 from hushroom._plan.types import BOOLEAN, INTEGER, TEXT, TIMESTAMP
-from tests.sql.samples import ROWS, evaluate, open_samples, shown
+from tests.sql.samples import ROWS, evaluate, function_blocks, open_samples, shown
 
-FIXTURE = (Path(__file__).parent / "fixtures" / "functions.sql").read_text(encoding="utf-8")
-BLOCKS = [block.replace("\n", "; ").strip("; ").split("; ") for block in FIXTURE.split("\n\n")[1:]]
 PIECES = [
     *"ab1é🙂()[]^$.*+?|-{},:\\ ",
     *("(?:", "(?i:", "(a)", r"\d", r"\W", r"\b", r"\B", r"\z", r"\]"),
@@ -35,7 +31,7 @@ def plain():
         yield connection.execute("SET TimeZone = 'UTC'")
 
 
-@pytest.mark.parametrize("block", BLOCKS, ids=["text", "numbers", "dates"])
+@pytest.mark.parametrize("block", function_blocks(), ids=["text", "numbers", "dates"])
 def test_agrees_with_plain_duckdb(samples, plain, block):
     rows = plain.execute(f"SELECT {', '.join(block)} FROM ({ROWS}) ORDER BY k").fetchall()
     expected = dict(zip(block, map(shown, zip(*rows, strict=True)), strict=True))

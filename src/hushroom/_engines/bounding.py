@@ -236,12 +236,14 @@ class Bounding:
         return f"CASE WHEN {fits} THEN sum({wide(term)} * {term}) END"
 
     def _bin(self, histogram: Histogram) -> str:
-        l1, math = f"{self.totals[histogram.measure]}_l1", self.arithmetic
-        size = math.number(f"greatest({l1}, 1)")
+        total, math = self.totals[histogram.measure], self.arithmetic
+        place = f"2 * {math.log2(math.number(f'greatest({total}_l1, 1)'))}"
         if histogram.norm == "l2":
-            size = f"greatest(coalesce({self._root(histogram.measure)}, {size}), 1)"
-        bin_ = f"least(CAST(ceil(2 * {math.log2(size)}) AS BIGINT), {histogram.last_bin})"
-        return f"CASE WHEN {l1} > 0 THEN {bin_} END"
+            step = Grid.of(histogram.measure).square_step
+            squared = math.log2(f"{math.number(f'greatest({total}_squares, 1)')} * {step**2}")
+            place = f"CASE WHEN {total}_squares IS NULL THEN {place} ELSE {squared} END"
+        bin_ = f"least(CAST(ceil({place}) AS BIGINT), {histogram.last_bin})"
+        return f"CASE WHEN {total}_l1 > 0 THEN {bin_} END"
 
     def _share(self, size: str, bound: int, whole: int) -> tuple[str, str]:
         """Whether bound/size is less than `whole`, and if so, its value rounded down.
@@ -262,17 +264,14 @@ class Bounding:
             return over, by_l1
         most_squares = min(2**126, bound**2 // (grid.refinement * grid.square_step) ** 2)
         # The root is off by under 2⁻⁵⁰ of itself, so this is never below the true norm.
-        padded = f"{self._root(measure)} * {grid.refinement} * {math.number(1 + 2**-40)}"
+        root = f"sqrt({math.number(f'{total}_squares')}) * {grid.square_step}"
+        padded = f"{root} * {grid.refinement} * {math.number(1 + 2**-40)}"
         divisor = f"greatest({math.ceiling(f'({padded})')}, {math.wide(bound)})"
         by_l2 = math.quotient(math.wide(bound * FULL_WEIGHT), divisor)
         return (
             f"coalesce({total}_squares > {most_squares:d}, {over})",
             f"CASE WHEN {total}_squares IS NULL THEN {by_l1} ELSE {by_l2} END",
         )
-
-    def _root(self, measure: Measure) -> str:
-        squares = self.arithmetic.number(f"{self.totals[measure]}_squares")
-        return f"sqrt({squares}) * {Grid.of(measure).square_step}"
 
 
 def _step(digits: int, fewest: int, most: int) -> str:

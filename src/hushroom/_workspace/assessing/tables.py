@@ -84,7 +84,9 @@ class _Table:
             if readings[column].needs:
                 cause, hint = unclear(self.name, column, readings[column])
                 raise InputError(cause, hint, code="ambiguous_file")
-        own = f"({tables.rows(self.name, columns)}) AS own"
+        # Another engine's query has only the columns that are asked for, and all are sampled.
+        needed = columns if tables.dataset.settings.engine == "duckdb" else self.columns
+        own = f"({tables.rows(self.name, needed)}) AS own"
         if isinstance(path := self.table.ownership, KeyPath):
             return Relation(f"{own} LEFT JOIN {self._probe.pairs(path)}", "pairs.person")
         return Relation(own, self.person and f"own.{self._probe.dialect.name(self.person)}")

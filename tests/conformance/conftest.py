@@ -1,0 +1,15 @@
+import pytest
+
+from tests.conformance.sites import REMOTE, open_on
+from tests.support import SHOP_TABLES
+
+
+@pytest.fixture(scope="session", params=REMOTE)
+def engine(request):
+    return request.param
+
+
+@pytest.fixture(scope="session")
+def far_shop(engine, request, shop_data):
+    """The same shop as `shop`, in another engine."""
+    return open_on(engine, request, shop_data, SHOP_TABLES, unit="customer")

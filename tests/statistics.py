@@ -1,0 +1,56 @@
+"""Asks an engine for a release's bounded statistics, with no gate and no noise."""
+
+from collections import Counter
+from dataclasses import dataclass
+
+from hushroom._plan.sensitivity import sensitivity
+from hushroom._plan.statistics import ClippedTotals, DistinctValues, Histogram, KeptKeys, Spread
+from hushroom._workspace.tables import Tables
+
+
+@dataclass(frozen=True)
+class Choices:
+    """What the gate would settle from noisy values. `noisy` fills earlier releases' rows."""
+
+    norm: str = "l1"
+    bound: int = 2**22
+    kept: int = 1
+    digits: int = 4
+    noisy: tuple = (2.0,)
+
+
+def tables_of(workspace):
+    context = workspace._context
+    dataset = context.catalog().dataset(None)
+    return Tables(context, dataset, context.standing(dataset))
+
+
+def statistics_of(strategy, chosen):
+    measures, bundles = strategy.release.measures, (*strategy.bundles, (strategy.cohort,))
+    bounds = tuple((chosen.bound,) * len(each) for each in bundles)
+    return [
+        ClippedTotals(chosen.norm, bundles, bounds),
+        *([KeptKeys(chosen.kept)] if strategy.release.keys else []),
+        *(Histogram(each, chosen.norm if each.is_total else "l1") for each in measures),
+        *(Spread(each, chosen.bound, chosen.digits) for each in measures if each.quantile),
+        *(DistinctValues(each) for each in measures if each.kind == "values"),
+    ]
+
+
+def computed(engine, release, noisy, statistics):
+    """For each statistic, a vector for each of its columns."""
+    found = {}
+    with engine.contributions(release, noisy) as data:
+        if release.keys and release.public_keys:
+            data.restrict(release.public_keys)
+        for each in statistics:
+            if isinstance(each, Spread):
+                groups = data.spread(each).items()
+                cells = {
+                    (key, value): (weight,) for key, pairs in groups for value, weight in pairs
+                }
+            else:
+                cells = data.compute(each)
+            columns = range(len(sensitivity(each)))
+            found[each] = [Counter({cell: row[n] for cell, row in cells.items()}) for n in columns]
+    return found
