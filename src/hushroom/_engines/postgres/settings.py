@@ -2,9 +2,12 @@
 
 SETTINGS = {
     "search_path": "pg_catalog, pg_temp",
+    "client_encoding": "UTF8",
     "standard_conforming_strings": "on",
     "TimeZone": "UTC",
     "DateStyle": "ISO, YMD",
+    "IntervalStyle": "postgres",
+    # Doubles are written with the fewest digits that name them exactly.
     "extra_float_digits": "1",
     "transform_null_equals": "off",
     "array_nulls": "on",

@@ -1,0 +1,74 @@
+"""Renders expressions so that no row can make one fail.
+
+Privacy: whether an error occurs is visible. The planner may work an expression out on any
+row, in any order and before any filter, so each is total alone, given canonical columns.
+"""
+
+from hushroom._engines.postgres import casts, exact, floats, quoting, texts, times
+from hushroom._engines.postgres.guards import clamped, using
+from hushroom._plan.expressions import Call, Column, Constant, Expression
+from hushroom._plan.types import NUMBER
+
+# These cannot fail, given arguments of one type.
+_OPERATORS = {
+    "equal": "=",
+    "unequal": "<>",
+    "less": "<",
+    "at_most": "<=",
+    "greater": ">",
+    "at_least": ">=",
+    "and": "AND",
+    "or": "OR",
+}
+
+
+def render(expression: Expression) -> str:
+    if isinstance(expression, Constant):
+        return quoting.constant(expression.value, expression.type)
+    if isinstance(expression, Column):
+        return quoting.collated(quoting.name(expression.name), expression.type)
+    arguments = [render(argument) for argument in expression.arguments]
+    sql = _for_any_type(expression, arguments) or _for_its_type(expression, arguments)
+    return quoting.collated(sql, expression.type)
+
+
+def _for_any_type(call: Call, arguments: list[str]) -> str | None:
+    first, rest = arguments[0], arguments[1:]
+    match call.function:
+        case name if name in _OPERATORS:
+            return f"({f' {_OPERATORS[name]} '.join(arguments)})"
+        case "coalesce" | "least" | "greatest" as name:
+            return f"{name}({', '.join(arguments)})"
+        case "same" if any(isinstance(each, Constant) for each in call.arguments):
+            return f"({first} IS NOT DISTINCT FROM {rest[0]})"
+        case "same":
+            # Arrays take NULL to equal NULL too, and a join on them can be hashed or merged.
+            return f"(ARRAY[{first}] = ARRAY[{rest[0]}])"
+        case "not":
+            return f"(NOT {first})"
+        case "is_null":
+            return f"({first} IS NULL)"
+        case "in":
+            # IN would copy the value for each item that is not a literal.
+            return f"({first} = ANY (ARRAY[{', '.join(rest)}]))"
+        case "case":
+            pairs = zip(arguments[:-1:2], arguments[1::2], strict=True)
+            whens = " ".join(f"WHEN {condition} THEN {result}" for condition, result in pairs)
+            return f"(CASE {whens} ELSE {arguments[-1]} END)"
+        case "clamp":
+            return clamped(*arguments)
+        case "within":
+            low, high = rest
+            return using(lambda x: f"CASE WHEN {x} BETWEEN {low} AND {high} THEN {x} END", first)
+        case "cast":
+            return casts.convert(first, call.arguments[0].type, call.type)
+    return None
+
+
+def _for_its_type(call: Call, arguments: list[str]) -> str:
+    type_ = call.arguments[0].type
+    if call.function in times.FUNCTIONS:
+        return times.render(call, arguments)
+    if type_.numeric:
+        return (floats.render if type_ == NUMBER else exact.render)(call, arguments)
+    return texts.render(call, arguments)
