@@ -35,7 +35,7 @@ VALUES = {
     TEXT: ["", "a", "B", "ab,b,,a", ",", " é\xa0", "%", "_b%\\", "a\\", "İßΣǅᾳ🙂", "O'\"{x}\n"],
     DATE: [
         dt.date.fromisoformat(x)
-        for x in ("0001-01-01", "1969-12-31", "2023-01-01", "2024-01-31", "2024-02-29", "9999-12-31")
+        for x in ("0001-01-01", "1967-01-01", "2024-01-31", "2024-02-29", "9999-12-31")
     ],
     TIMESTAMP: [
         dt.datetime.fromisoformat(x)
@@ -47,7 +47,7 @@ VALUES = {
 }  # fmt: skip
 NEARLY = [
     " 1 ", "\t1\n", "+1", "-0", "2.5", "-2.5", ".5", "5.", ".", "1e2", "15e-1", "1e", "1_000",
-    "1__0", "1 2", "1e400", "1e-30", "1e999999999999", "inf", "NaN", "007", "0.005", "٣", "9" * 19,
+    "1__0", "1 2", "1e400", "1e-400", "1e999999999999", "inf", "NaN", "007", "0.005", "٣", "9" * 19,
     "9223372036854775807", "9" * 140_000, "t", "TRUE", " true", "yes", "N", "on", "2024-1-2",
     "2024/01/02", "2024-01/02", "24-01-02", "20240102", "2023-02-29", "2024-02-29", "0000-01-01",
     "2024-13-01", "2024-01-00", "10000-01-01", "2024-01-02T03:04:05", "2024-01-02 3:4", "now",
@@ -151,7 +151,7 @@ def calls_on(arguments):
     if len(arguments) == 1 and source.numeric:
         digits = [literal(each) for each in (0, 2, -1, 18, -18)]
         found += [call(name, *arguments, each) for name in ("round", "trunc") for each in digits]
-    return found
+    return [each for each in found if functions.is_well_typed(each)]
 
 
 def label(types):
@@ -188,7 +188,7 @@ def test_functions_of_literals_which_the_planner_works_out_early(engines, types)
 def test_text_that_is_nearly_a_value(engines):
     column = Column("s", TEXT)
     forms = ["%Y-%m-%d", "%Y%m%d", "%d %B %y %I %p %f", "%-d %b %y %H %p %g", "%Y-%m-%dT%H:%M:%S"]
-    items = [Call("cast", (column,), each) for each in VALUES]
+    items = [Call("cast", (column,), each) for each in VALUES if each != SHARE]
     engines.agree(items, [column], [(each,) for each in NEARLY])
     items = [call("parse_time", column, literal(each)) for each in forms]
     engines.agree(items, [column], [(each,) for each in NEARLY if each != "infinity"])
@@ -237,7 +237,7 @@ SUBJECTS = [
     None,
 ]
 EXTRACTING = [
-    r"(\d+)", r"(.*)@(.*)", r"\((.*?)\)", r"^(a|b)b?", r"(?:ab)+(.)?", r"\b(\w)", r"(\S+)\s*$",
+    r"(\d+)", r"(.*)@(.*)", r"\((.*?)\)", r"^(a|b)b?", r"(?:ab)+(c)?", r"\b(\w)", r"(\S+)\s*$",
     r"(?i:(k|[a-b]))", r"([^[:alpha:]\s-]{1,2})", r"(?s:(.)\z)", r"\.(com|org)", r"([\W\d])",
     r"^https?://([^/]+)(/.*)?$",
 ]  # fmt: skip

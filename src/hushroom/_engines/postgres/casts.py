@@ -52,7 +52,7 @@ def from_numeric(value: str, target: Type) -> str:
 def _from_number(value: str, target: Type) -> str:
     if target == INTEGER:
         return f"{between(value, -(2.0**63) - 2048, 2.0**63)}::bigint"
-    scaled = f"({between(value, '-1e39', '1e39')} * 1e{target.scale:d})"
+    scaled = f"({between(value, *quoting.limits(target))} * 1e{target.scale:d})"
     whole = using(floats.whole_as_numeric, using(floats.nearest, scaled))
     return in_range(f"({whole} * 1e-{target.scale:d})", target)
 
