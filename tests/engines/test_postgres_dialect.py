@@ -76,10 +76,10 @@ class Engines:
         cursor = self.postgres.execute(ours)
         types = [getattr(each, "column", each).type.kind for each in items]
         assert [each.type_code for each in cursor.description] == [PG_TYPES[t] for t in types]
-        results = zip(rows, cursor.fetchall(), self.duckdb.execute(theirs).fetchall(), strict=False)
+        results = zip(cursor.fetchall(), self.duckdb.execute(theirs).fetchall(), strict=True)
         wrong = [
-            (item, row if rest == "ORDER BY n" else row[0], one, other)
-            for row, found, expected in results
+            (item, rows[n] if rest == "ORDER BY n" else f"group {n}", one, other)
+            for n, (found, expected) in enumerate(results)
             for item, one, other in zip(items, found, expected, strict=True)
             if not alike(one, other)
         ]
@@ -268,6 +268,8 @@ S = Column("s", TEXT)
         call("regex_extract", S, literal("(?:(a)|b)+"), literal(1)),
         call("regex_replace", S, literal("b*"), literal("-"), option="all"),
         call("regex_search", S, literal("a{256}")),
+        call("regex_search", S, literal("(?:.?){200}")),
+        call("regex_search", S, literal("(?:^|a|$)*")),
         call("parse_time", S, literal("%m %b")),
         call("like", S, literal("%a" * 1001)),
         literal("a\x00"),
@@ -276,6 +278,12 @@ S = Column("s", TEXT)
 def test_what_would_differ_or_fail_is_refused(refused):
     with pytest.raises(Refused, match="PostgreSQL cannot run"):
         POSTGRES.render(refused)
+
+
+def test_a_pattern_is_compiled_even_if_no_row_reaches_it(engines):
+    search = POSTGRES.render(call("regex_search", S, literal("xyz"))).replace("xyz", "x{999}")
+    with pytest.raises(Exception, match="invalid regular expression"):
+        engines.rows(f"SELECT {search} FROM ({POSTGRES.listing([S], [])}) AS t")
 
 
 def test_a_pattern_in_a_cell_cannot_exhaust_the_stack(engines):

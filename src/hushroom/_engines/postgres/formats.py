@@ -48,6 +48,7 @@ _LONGEST_FORMAT = 200
 _ZONE = r"(?:Z|[+-][0-9]{2}(?::?[0-9]{2}){0,2}| [A-Za-z0-9_/+:-]+)"
 _CLOCK = r"0*([0-9]{1,2}):(?:([0-9]{1,2})(?::(?:([0-9]{1,2})(?:\.([0-9]*))?)?)?)?"
 _DAY = "|".join(rf"{mark}[0-9]{{1,2}}{mark}" for mark in ("-", "/", " ", r"\\"))
+_USUAL_MOMENT = "^[0-9]{4}(-[0-9]{2}){2}([ T][0-9]{2}(:[0-9]{2}){2}([.][0-9]+)?)?$"
 _MOMENT = (
     rf"^{SPACE}*0*([0-9]{{1,4}})(?={_DAY}).([0-9]{{1,2}}).([0-9]{{1,2}})"
     rf"(?:[ T]{SPACE}*{_CLOCK}{_ZONE}?)?{SPACE}*$"
@@ -86,7 +87,16 @@ def read_iso(value: str, type_: Type) -> str:
             return f"CASE WHEN {clock} IS NOT NULL THEN {make_date(year, month, day)} END"
         return in_range(f"({make_date(year, month, day)} + {clock})", TIMESTAMP)
 
-    return using(built, _fields(value, _MOMENT), always=True)
+    return using(built, using(_iso_fields, value), always=True)
+
+
+def _iso_fields(value: str) -> str:
+    """Capturing groups is slow, so the usual spelling is split instead."""
+    return (
+        f"CASE WHEN {value} ~ '{_USUAL_MOMENT}'"
+        f" THEN string_to_array(translate({value}, ' T:.', '----'), '-')"
+        f" ELSE {_fields(value, _MOMENT)} END"
+    )
 
 
 def _fields(value: str, pattern: str) -> str:

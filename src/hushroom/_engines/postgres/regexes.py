@@ -19,6 +19,7 @@ from hushroom._plan.patterns import read_regex
 _ANCHORS = {"^": "^", r"\A": "^", "$": "$", r"\z": "$", r"\b": r"\y"}
 _REPEATS = {"*": "0,", "+": "1,", "?": "0,1"}
 _MOST_REPEATS = 255
+_MOST_EMPTY_REPEATS = 16
 
 
 @dataclass(frozen=True)
@@ -101,6 +102,11 @@ def _repeated(item: _Item, token: str) -> _Item:
     if max(low, high or 0) > _MOST_REPEATS:
         what = f"a regular expression that repeats a part over {_MOST_REPEATS} times"
         raise quoting.refusal(what, "write the part twice.")
+    anchored = high != 1 and any(each.anchor for each in item.parts())
+    if _start((item,))[1] and (anchored or max(low, high or 0) > _MOST_EMPTY_REPEATS):
+        # PostgreSQL can take minutes to compile these.
+        what = "a regular expression that repeats a group which can match empty text"
+        raise quoting.refusal(what, "make the group match at least one character.")
     return replace(item, low=low, high=high, lazy=token[1:].endswith("?") and low != high)
 
 
