@@ -27,7 +27,7 @@ VALUES = {
     INTEGER: [0, 1, -1, 2, -3, 7, 12, 31, 2024, -2_500_000, 2**31, -(2**32), 2**63 - 1, -(2**63)],
     NUMBER: [
         0.0, 1.0, -1.0, 0.5, -2.5, 3.0, 1.005, -0.125, 2.0**29, 1e15, -800.0, 710.0, 1e-5,
-        2.0**63, -(2.0**63), 1e30, 1e-200, 1e200, -1.7e308, 1.7e308, 5e-324, -5e-324,
+        2.0**63, -(2.0**63), 1e30, 1e-200, 1e200, 9e289, -1.7e308, 1.7e308, 5e-324, -5e-324,
     ],
     MONEY: [Decimal(x) for x in ("0.00", "2.50", "-0.05", "-15.49", "9999999.99", "-9999999.99")],
     WIDE: [Decimal(x) for x in ("0.000000", "-0.000001", "1.500000", "9" * 32 + ".999999")],
@@ -290,6 +290,14 @@ def test_a_pattern_in_a_cell_cannot_exhaust_the_stack(engines):
     matched = POSTGRES.render(call("like", S, S))
     listed = POSTGRES.listing([S], [("%a" * 100_000,), ("%a" * 1000,)])
     assert engines.rows(f"SELECT {matched} FROM ({listed}) AS t") == [(None,), (True,)]
+
+
+def test_doubles_that_look_like_halves_round_by_their_true_value(engines):
+    column = Column("x", NUMBER)
+    rows = [(float(f"{n}5e-{digits + 1}"),) for n in range(-300, 300, 7) for digits in (1, 2, 18)]
+    items = [call("round", column, literal(digits)) for digits in (1, 2)]
+    items.append(call("multiply", call("round", column, literal(18)), literal(1e18)))
+    engines.agree(items, [column], rows)
 
 
 def test_results_at_the_very_edge_of_a_doubles_range_do_not_fail(engines):

@@ -141,9 +141,29 @@ def _rounded(function: str, value: str, digits: int) -> str:
     there, back = ("*", "/") if digits >= 0 else ("/", "*")
     scaled = f"({value} {there} 1e{abs(digits)})"
     whole = nearest(scaled) if function == "round" else f"trunc({scaled})"
+    if function == "round" and digits > 0:
+        # 2.675 is stored as a little less, though 100 times it comes out as exactly 267.5.
+        lost = f"{_lost_in_product(value, 10.0**digits)} * sign({value})"
+        false_half = f"abs({scaled} - trunc({scaled})) = 0.5 AND {lost} < 0"
+        whole = f"CASE WHEN {false_half} THEN trunc({scaled}) ELSE {whole} END"
     return (
         f"CASE WHEN abs({value}) < 1e-30 THEN 0 WHEN abs({value}) < 1e290"
         f" THEN {whole} {back} 1e{abs(digits)} + 0 ELSE {value} END"
+    )
+
+
+def _lost_in_product(value: str, factor: float) -> str:
+    """The exact product less the rounded one, by Dekker's method: halves multiply exactly.
+
+    Nothing in it overflows or underflows for the sizes that `_rounded` lets through.
+    """
+    splitter = 2**27 + 1
+    top = factor * splitter - (factor * splitter - factor)
+    high = f"({value} * {splitter} - ({value} * {splitter} - {value}))"
+    low = f"({value} - {high})"
+    return (
+        f"({high} * {top!r} - {value} * {factor!r} + {high} * {factor - top!r}"
+        f" + {low} * {top!r} + {low} * {factor - top!r})"
     )
 
 
