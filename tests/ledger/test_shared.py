@@ -3,6 +3,7 @@
 import threading
 from concurrent.futures import ThreadPoolExecutor
 
+import pyarrow.parquet as pq
 import pytest
 
 import hushroom
@@ -75,9 +76,12 @@ def test_the_same_question_on_two_servers_at_once_is_paid_for_once(first, home, 
 
 def test_a_refresh_and_an_erasure_reach_a_server_that_is_running(home, postgres):
     first = moved(write_people(home, **LOOSE), new_ledger(postgres))
-    second = another_server(home)
-    assert exact(second, COUNT) == [(600,)]
+    second, third = another_server(home), another_server(home, "third")
+    assert exact(second, COUNT) == exact(third, COUNT) == [(600,)]
     assert "hushroom check" in first.forget(7).notes[-1]
+    third.check()
+    (copy,) = home.with_name("third").glob(".hushroom/tables/*/copy.parquet")
+    assert pq.read_metadata(copy).num_rows == 599
     assert exact(second, COUNT) == [(599,)]
     second.query(COUNT, epsilon=1)
     first.refresh()

@@ -5,11 +5,13 @@ only exceptions are SQLite's `instr` and `AMONG`, which are respelt for PostgreS
 """
 
 import json
-from collections.abc import Iterable, Iterator, Sequence
+from collections.abc import Iterator, Sequence
+from itertools import chain
 from typing import Any, Protocol
 
 # It follows a column's name, and takes one `Listed` parameter of any length.
 AMONG = "IN (SELECT value FROM json_each(?))"
+_MOST_ROWS = 300
 
 
 class Listed(tuple[str | int, ...]):
@@ -34,4 +36,10 @@ class Rows(Protocol):
 class Db(Protocol):
     def execute(self, sql: str, parameters: Sequence[Any] = (), /) -> Rows: ...
 
-    def executemany(self, sql: str, rows: Iterable[Sequence[Any]], /) -> object: ...
+
+def insert(db: Db, table: str, rows: Sequence[Sequence[Any]]) -> None:
+    """Many rows to a statement, since each is a trip across the network."""
+    for start in range(0, len(rows), _MOST_ROWS):
+        batch = rows[start : start + _MOST_ROWS]
+        places = ", ".join([f"({', '.join('?' * len(batch[0]))})"] * len(batch))
+        db.execute(f"INSERT INTO {table} VALUES {places}", [*chain.from_iterable(batch)])

@@ -6,7 +6,7 @@ seal on the totals covers it instead.
 
 from collections.abc import Collection
 
-from hushroom._connections.statements import AMONG, Db, Listed
+from hushroom._connections.statements import AMONG, Db, Listed, insert
 from hushroom._ledger.signing import digest
 
 
@@ -29,9 +29,8 @@ class FileIndex:
         """With `only`, let go of the account's other files, unless they are tied."""
         query = "SELECT file, charged FROM files WHERE account = ?"
         held = dict(self._db.execute(query, (account,)).fetchall())
-        if new := [each for each in files if each not in held]:
-            insert = "INSERT INTO files VALUES (?, ?, 0) ON CONFLICT DO NOTHING"
-            self._db.executemany(insert, ((each, account) for each in new))
+        if new := set(files) - held.keys():
+            insert(self._db, "files", [(each, account, 0) for each in new])
             self.changed = True
         if only and (gone := [f for f, tied in held.items() if not tied and f not in files]):
             delete = f"DELETE FROM files WHERE account = ? AND file {AMONG}"

@@ -12,7 +12,7 @@ from typing import Any, NamedTuple
 
 from cryptography.hazmat.primitives.asymmetric.ed25519 import Ed25519PrivateKey
 
-from hushroom._connections.statements import Db
+from hushroom._connections.statements import Db, insert
 from hushroom._errors import VerificationError
 from hushroom._ledger import merkle, periods, signing
 from hushroom._ledger.files import FileIndex
@@ -126,8 +126,7 @@ class Log:
         body = canonical(entry)
         self.db.execute("INSERT INTO entries VALUES (?, ?)", (index, body))
         nodes = list(merkle.completed_by(index, body.encode(), self._node))
-        rows = ", ".join(["(?, ?, ?)"] * len(nodes))
-        self.db.execute(f"INSERT INTO nodes VALUES {rows}", [*chain.from_iterable(nodes)])
+        insert(self.db, "nodes", nodes)
         self._nodes |= {(level, position): hash_ for level, position, hash_ in nodes}
         apply(self.state, json.loads(body))
         self.size += 1

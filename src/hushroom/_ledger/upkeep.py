@@ -3,6 +3,7 @@
 import json
 from collections.abc import Iterator
 
+from hushroom._connections.statements import AMONG, Listed
 from hushroom._ledger import signing
 from hushroom._ledger.ledger import Ledger
 from hushroom._ledger.log import Log
@@ -63,7 +64,7 @@ def redact(log: Log, words: str, who: str) -> list[int]:
 
 def redact_entries(log: Log, found: list[int], who: str) -> list[int]:
     if found:
-        log.db.executemany("DELETE FROM texts WHERE entry = ?", ((index,) for index in found))
+        log.db.execute(f"DELETE FROM texts WHERE entry {AMONG}", (Listed(found),))
         log.shelf.forget(found)
         log.append("redaction", who=who, entries=found)
     return found

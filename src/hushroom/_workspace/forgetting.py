@@ -41,6 +41,10 @@ class Erasure:
 def forget(context: Context, name: str | None, identifier: object, who: str) -> Erasure:
     """From one dataset, and from every room under any identifier that the dataset has for them."""
     erasure = _everywhere(context, name, identifier, who)
+    if context.ledger.shared and context.ledger.local.exists():
+        erasure.notes.append(
+            "Delete the retired .hushroom/ledger/ledger.sqlite, which is unchanged."
+        )
     if context.ledger.shared and erasure.dataset:
         erasure.notes.append(
             'Other servers leave them out from now on. Run "hushroom check" on each, so that its '

@@ -67,10 +67,6 @@ class Session:
                 pass
             return cursor
 
-    def executemany(self, sql: str, rows: Iterable[Sequence[Any]], /) -> None:
-        with self._cursor() as cursor:
-            cursor.executemany(_respelt(sql), ([*map(_escaped, row)] for row in rows))
-
     def load(self, table: str, columns: str, rows: Iterable[Sequence[Any]]) -> None:
         with self._cursor() as cursor, cursor.copy(f"COPY {table} ({columns}) FROM STDIN") as copy:
             for row in rows:

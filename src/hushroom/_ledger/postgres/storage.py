@@ -42,14 +42,19 @@ class Format(NamedTuple):
 
 
 class _Held(threading.local):
+    """The connections of the strict locks that a thread holds."""
+
     def __init__(self) -> None:
         self.sessions: list[Session] = []
+
+
+_HELD = _Held()
 
 
 class PostgresStorage:
     def __init__(self, settings: LedgerSettings) -> None:
         self.settings = settings
-        self._pool, self._held = Pool(settings.url), _Held()
+        self._pool = Pool(settings.url)
 
     @property
     def place(self) -> str:
@@ -88,19 +93,19 @@ class PostgresStorage:
         """It is a transaction that stays open on a connection of its own."""
         opening = self._opening(f"named {name}", long=True)
         with self._pool.begun(opening, writes=False) as (session, _):
-            before = self._held.sessions
-            self._held.sessions = [*before, session] if strict else before
+            before = _HELD.sessions
+            _HELD.sessions = [*before, session] if strict else before
             try:
                 yield
             finally:
-                self._held.sessions = before
+                _HELD.sessions = before
 
     def close(self) -> None:
         self._pool.close()
 
     def _require_locks(self) -> None:
         """If a lock is still held now, its next holder's transactions will come after this one."""
-        for session in self._held.sessions:
+        for session in _HELD.sessions:
             try:
                 session.execute("SELECT 1")
             except Error:
