@@ -48,6 +48,13 @@ def test_what_an_engine_cannot_run_is_refused_before_the_charge(far_shop):
     assert far_shop.budget().spent == spent
 
 
+def test_a_long_chain_of_steps_is_planned_without_copying_each_into_the_next(shop, far_shop):
+    sql = "WITH t0 AS (SELECT pid, tip AS x FROM orders)"
+    sql += "".join(f", t{n + 1} AS (SELECT pid, x * x / x AS x FROM t{n})" for n in range(20))
+    sql += " SELECT COUNT(*) FROM t20 WHERE x > 4"
+    assert exact(far_shop, sql) == exact(shop, sql)
+
+
 @pytest.fixture(scope="session")
 def clinic_data(tmp_path_factory):
     folder = tmp_path_factory.mktemp("clinic")

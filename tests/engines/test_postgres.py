@@ -194,6 +194,13 @@ def test_a_query_cannot_aim_at_the_row_on_which_a_view_fails(site):
     assert errors[0].__context__ is None
 
 
+def test_a_join_that_cannot_be_planned_is_refused_before_the_charge(site):
+    site.run("CREATE TABLE p AS SELECT 1 AS n")
+    workspace = site.open(tables={"t": {"person": "pid"}, "p": {"public": True}})
+    sql = "SELECT COUNT(*) FROM t, (SELECT 1 FROM p a FULL JOIN p b ON a.n < b.n)"
+    assert "Nothing was charged" in fails(workspace, sql, hushroom.Refused).hint
+
+
 def test_only_bounded_totals_come_back(site, monkeypatch):
     real, sizes = Transaction.read, []
 

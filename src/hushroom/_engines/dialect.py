@@ -19,6 +19,10 @@ class Dialect(Protocol):
     Whatever an engine cannot do in that way raises `cannot`, whatever the data.
     """
 
+    @property
+    def fence(self) -> str:
+        """A condition that always holds, and keeps the planner from copying what it guards."""
+
     def name(self, identifier: str) -> str:
         """A name of Hushroom's own, quoted. Different names stay different, however long."""
 

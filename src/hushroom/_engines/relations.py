@@ -11,6 +11,7 @@ from hushroom._plan.nodes import (
     Filter,
     Group,
     Join,
+    Named,
     Noisy,
     Project,
     Relation,
@@ -27,6 +28,7 @@ from hushroom._plan.walk import expressions_of, inputs_of, relations_in
 
 # The column that numbers the rows of a table, where each row is a person. No file can name it.
 ROW_NUMBER = "row\xa0number"
+_LONGEST_COPIED = 3000
 
 
 def view_name(dialect: Dialect, table: str) -> str:
@@ -79,6 +81,7 @@ class Steps:
         for each in reversed(relations):
             for source in inputs_of(each):
                 self._wanted[id(source)] |= self._reads(each)
+        self._lengths: dict[str, int] = {}
         self._steps = [f"{self._names[id(each)]} AS ({self._render(each)})" for each in relations]
         self.last = self._names[id(relation)]
 
@@ -107,7 +110,7 @@ class Steps:
             case Filter(_, condition):
                 return f"SELECT * FROM {sources[0]} WHERE {render(condition)}"
             case Project(_, named):
-                items = [self._as(render(n.expression), n.name) for n in named if n.name in wanted]
+                items = [self._projected(each) for each in named if each.name in wanted]
                 return f"SELECT {', '.join(items) or self._filler(relation)} FROM {sources[0]}"
             case Group(_, keys, aggregates):
                 items = [self._as(canonical(dialect, each.expression), each.name) for each in keys]
@@ -127,6 +130,16 @@ class Steps:
                 items = [render(each) for each in relation.columns if each.name in wanted]
                 listed = ", ".join(items) or self._filler(relation)
                 return " UNION ALL ".join(f"SELECT {listed} FROM {each}" for each in sources)
+
+    def _projected(self, named: Named) -> str:
+        """A planner writes a column out wherever it is used, and guards use theirs repeatedly."""
+        sql, name = self._dialect.render(named.expression), self._dialect.name
+        used = {each.name for each in columns_in(named.expression)}
+        copied = sum(sql.count(name(each)) * self._lengths.get(each, 0) for each in used)
+        self._lengths[named.name] = len(sql) + copied
+        if copied > _LONGEST_COPIED:
+            sql, self._lengths[named.name] = f"CASE WHEN {self._dialect.fence} THEN {sql} END", 0
+        return self._as(sql, named.name)
 
     def _as(self, sql: str, name: str) -> str:
         return f"{sql} AS {self._dialect.name(name)}"

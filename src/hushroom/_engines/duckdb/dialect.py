@@ -10,6 +10,7 @@ from hushroom._plan.types import Row
 
 
 class _DuckDB:
+    fence = "true"
     name = staticmethod(quoting.name)
     type_name = staticmethod(quoting.type_name)
     constant = staticmethod(quoting.constant)

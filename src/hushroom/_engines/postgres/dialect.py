@@ -14,6 +14,7 @@ from hushroom._plan.types import Row
 
 
 class _PostgreSQL:
+    fence = "clock_timestamp() IS NOT NULL"
     name = staticmethod(quoting.name)
     type_name = staticmethod(quoting.type_name)
     constant = staticmethod(quoting.constant)

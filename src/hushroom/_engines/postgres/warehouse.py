@@ -16,7 +16,7 @@ _MOST_IDLE = 4
 
 
 class PostgresWarehouse:
-    title, inline = TITLE, "NOT MATERIALIZED "
+    title, inline, opaque = TITLE, "NOT MATERIALIZED ", "MATERIALIZED "
     arithmetic: Arithmetic = POSTGRES_ARITHMETIC
 
     def __init__(self, url: str, purpose: str, timeout: int) -> None:

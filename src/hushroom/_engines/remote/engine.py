@@ -115,7 +115,10 @@ class RemoteEngine:
 
     def _rehearse(self, plan: Release | Select, steps: Steps, last: str) -> None:
         """Privacy: a pattern is only compiled when a row reaches it, so each is tried on text."""
-        empty = {each: f"({no_rows(self.dialect, self._schema[each])})" for each in steps.tables}
+        empty = {
+            each: f"{self._warehouse.opaque}({no_rows(self.dialect, self._schema[each])})"
+            for each in steps.tables
+        }
         tried = {
             self.dialect.render(replace(each, arguments=(Constant("a", TEXT), *each.arguments[1:])))
             for each in _calls_in(plan)

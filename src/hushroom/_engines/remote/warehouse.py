@@ -47,10 +47,12 @@ class RemoteSession(Session, Protocol):
 
 
 class Warehouse(Protocol):
-    """`title` is for messages. `inline` goes before a WITH query that is never worth storing."""
+    """`title` is for messages. Before a WITH query, `inline` says that it is not worth storing,
+    and `opaque` that the planner must not look inside it."""
 
     title: str
     inline: str
+    opaque: str
     arithmetic: Arithmetic
     rehearsed: Recent[None]
 

@@ -24,7 +24,7 @@ _READING = {
 
 
 class SparkWarehouse:
-    title, inline = TITLE, ""
+    title, inline, opaque = TITLE, "", ""
     arithmetic: Arithmetic = SPARK_ARITHMETIC
 
     def __init__(self, url: str, options: Mapping[str, str], timeout: int, scratch: Path) -> None:
