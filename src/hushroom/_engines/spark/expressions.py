@@ -1,0 +1,96 @@
+"""Renders expressions so that no row can make one fail.
+
+Privacy: whether an error occurs is visible, and Spark has no TRY around a whole expression. It
+may also work a part out before the CASE or the filter that guards it. So each function that is
+called here is total on whatever its arguments can give, under the session's `SETTINGS`.
+"""
+
+from hushroom._engines.dialect import cannot
+from hushroom._engines.spark import quoting
+from hushroom._engines.spark.casts import cast
+from hushroom._engines.spark.formats import format_time, parse_time
+from hushroom._engines.spark.guards import using, whole_within, within
+from hushroom._engines.spark.matching import render_matching
+from hushroom._engines.spark.numbers import render_numeric
+from hushroom._engines.spark.strings import render_textual
+from hushroom._engines.spark.times import render_temporal
+from hushroom._plan.expressions import Call, Column, Constant, Expression
+from hushroom._plan.types import INTEGER
+
+# These cannot fail, given arguments of one type.
+_OPERATORS = {
+    "equal": "=",
+    "unequal": "<>",
+    "less": "<",
+    "at_most": "<=",
+    "greater": ">",
+    "at_least": ">=",
+    "same": "<=>",
+    "and": "AND",
+    "or": "OR",
+}
+
+
+def render(expression: Expression) -> str:
+    if isinstance(expression, Column):
+        return quoting.name(expression.name)
+    if not isinstance(expression, Call):
+        return quoting.constant(expression.value, expression.type)
+    arguments = [render(argument) for argument in expression.arguments]
+    families = (
+        _logical,
+        _general,
+        render_numeric,
+        render_textual,
+        render_matching,
+        render_temporal,
+    )
+    for family in families:
+        if sql := family(expression, arguments):
+            return sql
+    raise cannot("Spark", f"the function {expression.function}")
+
+
+def _logical(call: Call, arguments: list[str]) -> str | None:
+    first, rest = arguments[0], arguments[1:]
+    match call.function:
+        case name if name in _OPERATORS:
+            return f"({f' {_OPERATORS[name]} '.join(arguments)})"
+        case "coalesce" | "least" | "greatest":
+            return f"{call.function}({', '.join(arguments)})" if rest else first
+        case "not":
+            return f"(NOT {first})"
+        case "is_null":
+            return f"({first} IS NULL)"
+        case "in":
+            return f"({first} IN ({', '.join(rest)}))"
+        case "case":
+            pairs = zip(arguments[:-1:2], arguments[1::2], strict=True)
+            whens = " ".join(f"WHEN {condition} THEN {result}" for condition, result in pairs)
+            return f"(CASE {whens} ELSE {arguments[-1]} END)"
+    return None
+
+
+def _general(call: Call, arguments: list[str]) -> str | None:
+    first, rest = arguments[0], arguments[1:]
+    match call.function, call.arguments:
+        case "cast", (value,):
+            return cast(first, value.type, call.type)
+        case "clamp", _:
+            # least and greatest skip NULL, so they would turn it into a limit.
+            low, high = rest
+            return using(
+                first,
+                lambda x: f"CASE WHEN {x} IS NOT NULL THEN least(greatest({x}, {low}), {high}) END",
+            )
+        case "within", (_, Constant(int(a)), Constant(int(b))) if (
+            call.type == INTEGER and -(2**63) <= a <= 0 <= b < 2**63
+        ):
+            return whole_within(first, a, b)
+        case "within", _:
+            return within(first, *rest)
+        case "format_time", (_, Constant(str(form))):
+            return format_time(first, form)
+        case "parse_time", (_, Constant(str(form))):
+            return parse_time(first, form)
+    return None
