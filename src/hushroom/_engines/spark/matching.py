@@ -47,10 +47,13 @@ def render_matching(call: Call, arguments: list[str]) -> str | None:
 
 
 def _replaced(value: str, pattern: str, new: str, every: bool) -> str:
-    java = f"(?>{regexes.to_java(pattern)}){_NOT_TOUCHING}"
+    # The match is a group of its own, so the pattern's groups are numbered one higher.
+    java = f"(?>({regexes.to_java(pattern)})){_NOT_TOUCHING}"
     # Java would read a digit after a group's number as part of that number.
     parts = re.findall(r"\\([0-9])|\\?(.)", new, re.DOTALL)
-    new = "".join(f"${n}" if n else re.sub(r"[0-9$\\]", r"\\\g<0>", plain) for n, plain in parts)
+    new = "".join(
+        f"${int(n) + 1}" if n else re.sub(r"[0-9$\\]", r"\\\g<0>", plain) for n, plain in parts
+    )
     if not every:
         # Spark replaces every match, so the first one takes the rest of the text along.
         java, new = java + "(?<rest>(?s:.*))", new + "${rest}"

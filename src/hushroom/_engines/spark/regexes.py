@@ -146,7 +146,7 @@ def _parts(item: _Item) -> int:
 
 
 def _before(item: _Item, rest: _Rest) -> _Rest:
-    """`rest` with `item` in front. Choices multiply the steps unless one character tells them apart."""
+    """`item` and then `rest`. Choices multiply the steps, unless one character settles them."""
     if item.branches:
         after = rest
         for count in reversed(range(item.high or 0)):
