@@ -27,10 +27,12 @@ TOP = 2**63 - 1
 VALUES = {
     BOOLEAN: [True, False],
     INTEGER: [0, 1, -1, 2, -3, 7, 15, -25, 2024, 2**31, -(2**32) - 1, TOP, -TOP - 1],
-    NUMBER: [0.0, 0.1, 1.005, 2.5, -0.5, -3.0, 2.0**29, 2.0**63, 2e23, -1.7e308, 5e-324, 1e-5],
+    NUMBER: [0.0, 0.1, 49.15, 2.5, -0.5, -3.0, 2.0**29, 2.0**63, 2e23, -1.7e308, 5e-324, 1e-5],
     MONEY: [Decimal(each) for each in ("0", "0.05", "-2.50", "15", "9999999.99", "-9999999.99")],
     HUGE: [Decimal(each) for each in ("0", "-1e-6", "2.5", "9" * 32 + ".999999", "-" + "7" * 32)],
-    DATE: [dt.date.min, dt.date.max, dt.date(1582, 10, 10), dt.date(2024, 2, 29), dt.date(2021, 1, 3)],
+    DATE: [
+        dt.date.min, dt.date.max, dt.date(1582, 10, 10), dt.date(2024, 2, 29), dt.date(2021, 1, 3),
+    ],
     TIMESTAMP: [
         dt.datetime.min, dt.datetime.max, dt.datetime(1969, 12, 31, 23, 59, 59, 999900),
         dt.datetime(2024, 1, 31, 10), dt.datetime(2024, 2, 29, 10), dt.datetime(2024, 2, 29, 0, 5),
@@ -43,7 +45,8 @@ NEARLY = [
     "1", " -2.5 ", "1.", ".", "1e3", "1_000", "0x1F", "0b11", "1d", "NaN", "Infinity", "1e400", "٣",
     "1e-999999999", "1e999999999", "9223372036854775808", "1.005", "-0", "YES", "f", " true", "",
     "2024-02-29", "2023-02-29", "2024/1/2", "2024", "now", "0000-01-01", "999999999-01-01",
-    "2024-01-02T03:04:05.1234569Z", "2024-01-02 3:4", "2024-01-02 23:04:05-02", "9999-12-31 24:00:00",
+    "2024-01-02T03:04:05.1234569Z", "2024-01-02 3:4", "2024-01-02 23:04:05-02",
+    "9999-12-31 24:00:00", "2024-01-02 24:00:00", "2024-01-02 99999999:00", "2024-01-02 24:00:01",
     "2024-01-02 23:59:60", "2024-01-02 x", "31 jAn 69 12 am 5", "Monday  February 1 13:00", None,
 ]  # fmt: skip
 _TYPES = {bool: BOOLEAN, int: INTEGER, float: NUMBER, str: TEXT}
@@ -194,7 +197,16 @@ def test_a_chosen_text_cannot_make_a_pattern_overflow_or_hang(session):
 
 
 @pytest.mark.parametrize(
-    "regex", ["(a|b)*c", "(a+)+b", "(a|a){30}b", ".*.*.*.*.*b", "(a?){2}", "a?" * 40 + "a" * 40]
+    "regex",
+    [
+        "(a|b)*c",
+        "(a+)+b",
+        "(a|a){30}b",
+        ".*.*.*.*.*b",
+        "(a?){2}",
+        "(|)" * 40 + "$",
+        "a?" * 40 + "a" * 40,
+    ],
 )
 def test_a_regular_expression_that_could_overflow_or_hang_is_refused(regex):
     with pytest.raises(Refused, match="Spark cannot run"):
@@ -256,8 +268,9 @@ def people():
     types = (INTEGER, INTEGER, NUMBER, MONEY, HUGE, TEXT, DATE, BOOLEAN)
     columns = [Column(f"c{n}", each) for n, each in enumerate(types)]
     plain = [
-        (0, [3, 1, None, 1, 4][n % 5], [0.1, 1e16, -1e16, 0.3, None, 2.5][n % 6], Decimal(n % 4) / 4,
-         Decimal(n), ["b", "B", None, "é"][n % 4], dt.date(2024, 1, 1 + n % 3), n % 3 != 1)
+        (0, [3, 1, None, 1, 4][n % 5], [0.1, 1e16, -1e16, 0.3, None, 2.5][n % 6],
+         Decimal(n % 4) / 4, Decimal(n), ["b", "B", None, "é"][n % 4],
+         dt.date(2024, 1, 1 + n % 3), n % 3 != 1)
         for n in range(13)
     ]  # fmt: skip
     extreme = [

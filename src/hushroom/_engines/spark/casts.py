@@ -78,8 +78,9 @@ def _number_as_text(x: str) -> str:
     def written(digits: str) -> str:
         plain = fitted(fitted(digits, decimal(38, 21)), TEXT)
         return (
-            f"IF({x} = 0D OR (abs({x}) >= 1e-4D AND abs({x}) < 1e16D),"
-            f" regexp_replace({plain}, '(?<![.])0+$', ''), regexp_replace({digits}, '[.]?0*e', 'e'))"
+            f"CASE WHEN {x} = 0D OR (abs({x}) >= 1e-4D AND abs({x}) < 1e16D)"
+            f" THEN regexp_replace({plain}, '(?<![.])0+$', '')"
+            f" ELSE regexp_replace({digits}, '[.]?0*e', 'e') END"
         )
 
     return once(f"CASE {whens} END", written)

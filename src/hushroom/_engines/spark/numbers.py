@@ -104,10 +104,24 @@ def _rounded_number(function: str, sql: str, digits: int) -> str:
 
     def rounded(x: str) -> str:
         scaled = f"({x} {there} {factor})"
-        units = f"round({scaled})" if function == "round" else f"({scaled} - {scaled} % 1D)"
+        units = toward_zero = f"({scaled} - {scaled} % 1D)"
+        if function == "round":
+            units = f"round({scaled})"
+        if function == "round" and digits > 0:
+            units = f"IF({_is_false_half(x, factor)}, {toward_zero}, {units})"
         return f"coalesce({finite(f'{units} {back} {factor}')}, {x})"
 
     return using(sql, rounded)
+
+
+def _is_false_half(x: str, factor: str) -> str:
+    """Whether a product ends in a half only because it was itself rounded up.
+
+    The number is split in two, so that each part's product is exact for up to ten places.
+    """
+    scaled, head = f"({x} * {factor})", f"double(float({x}))"
+    error = f"({head} * {factor} - {scaled} + ({x} - {head}) * {factor})"
+    return f"abs({scaled} % 1D) = 0.5D AND {error} * {x} < 0D"
 
 
 def _rounded_exactly(function: str, sql: str, type_: Type, digits: int) -> str:

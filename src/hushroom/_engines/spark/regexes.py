@@ -29,6 +29,8 @@ _ANCHORS = {
     r"\b": f"(?:(?<={_WORD})(?!{_WORD})|(?<!{_WORD})(?={_WORD}))",
 }
 _REPEATS = {"*": (0, None), "+": (1, None), "?": (0, 1)}
+# Stands for the end of the text, so that two ways that both take nothing are seen to overlap.
+_END: Characters = ((-1, -1),)
 
 
 @dataclass(frozen=True)
@@ -68,7 +70,7 @@ def to_java(pattern: str) -> str:
     anchored = _is_anchored(whole)
     if _parts(whole) > MOST_PARTS:
         raise cannot("Spark", "so large a regular expression", "use a shorter one.")
-    if _before(whole, _Rest(0, ())).steps * (1 if anchored else CELL_LENGTH) > _MOST_STEPS:
+    if _before(whole, _Rest(0, _END)).steps * (1 if anchored else CELL_LENGTH) > _MOST_STEPS:
         raise cannot(
             "Spark",
             "a regular expression that can match the same text in so many ways",
@@ -155,9 +157,12 @@ def _before(item: _Item, rest: _Rest) -> _Rest:
         return rest
     if item.takes is None:
         # Only the end of the text rules every character out.
-        return _Rest(rest.steps + 1, () if item.java == r"\z" else rest.starts)
+        return _Rest(rest.steps + 1, _END if item.java == r"\z" else rest.starts)
     longest = max(CELL_LENGTH, item.low) if item.high is None else item.high
-    starts = item.takes if item.low else characters.merged([*item.takes, *rest.starts])
+    starts = characters.merged([*(item.takes or _END), *(() if item.low else rest.starts)])
+    if not rest.steps:
+        # What follows cannot fail, so nothing is given back.
+        return _Rest(item.low, starts)
     if characters.overlap(item.takes, rest.starts):
         return _Rest(longest + (longest - item.low + 1) * rest.steps, starts)
     return _Rest(longest + rest.steps, starts)
@@ -170,6 +175,7 @@ def _through(branch: Sequence[_Item], rest: _Rest) -> _Rest:
 
 
 def _either(ways: Sequence[_Rest]) -> _Rest:
+    """A way that cannot start on the next character fails at once."""
     steps = max(
         sum(
             each.steps if each is way or characters.overlap(way.starts, each.starts) else 1
