@@ -253,14 +253,34 @@ def test_constants_that_overflow_are_null_even_where_few_rows_reach_them(session
     agree(session, [p], rows, [fn("case", p, each, Constant(None, each.type)) for each in items])
 
 
+def nested(function, value, levels):
+    return fn(function, nested(function, value, levels - 1)) if levels else value
+
+
 def test_nesting_does_not_double_the_work(session):
-    (x, i), rows = grid(NUMBER, INTEGER)
-    deep, long = x, i
-    for _ in range(12):
-        deep = fn("floor", fn("sqrt", deep))
-        long = fn("add", fn("multiply", long, -1), 1)
-    assert len(SPARK.render(deep)) < 5_000
-    agree(session, (x, i), rows, [deep, long])
+    (x,), rows = grid(NUMBER)
+    assert len(SPARK.render(nested("floor", x, 12))) < 2_000
+    agree(session, [x], rows, [nested("floor", x, 12), nested("sqrt", x, 30)])
+    with pytest.raises(Refused, match="deeply nested"):
+        SPARK.render(nested("sqrt", x, 100))
+
+
+def test_everyday_expressions_stay_in_generated_code(session):
+    table = "(SELECT id AS i, id / 3 AS x, CAST(id AS DECIMAL(9,2)) AS m FROM range(9))"
+    i, x, m = Column("i", INTEGER), Column("x", NUMBER), Column("m", MONEY)
+    day = fn("add_days", Constant(dt.date(2024, 1, 1), DATE), fn("add", i, i))
+    items = [
+        fn("multiply", m, fn("subtract", m, m)),
+        fn("divide", fn("add", x, x), x),
+        fn(
+            "extract",
+            fn("shift", Call("cast", (day,), TIMESTAMP), i, option="month"),
+            option="year",
+        ),
+        fn("like", Call("cast", (i,), TEXT), "%1%2%"),
+    ]
+    plan = session.sql(f"EXPLAIN SELECT {', '.join(map(SPARK.render, items))} FROM {table}")
+    assert "*(1) Project" in plan.first()[0]
 
 
 def people():

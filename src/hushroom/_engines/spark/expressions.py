@@ -5,6 +5,9 @@ may also work a part out before the CASE or the filter that guards it. So each f
 called here is total on whatever its arguments can give, under the session's `SETTINGS`.
 """
 
+import re
+from itertools import accumulate
+
 from hushroom._engines.dialect import cannot
 from hushroom._engines.spark import quoting
 from hushroom._engines.spark.casts import cast
@@ -29,14 +32,27 @@ _OPERATORS = {
     "and": "AND",
     "or": "OR",
 }
+_BRACKET = re.compile(r"'(?:[^'\\]|\\.)*+'|`[^`]*`|([()])")
+_DEEPEST = 200
 
 
 def render(expression: Expression) -> str:
+    """Privacy: Spark recurses over an expression, in part only once rows reach it. What is
+    nested deeply enough to come near the end of its stack is refused.
+    """
+    sql = _render(expression)
+    brackets = (1 if each == "(" else -1 for each in _BRACKET.findall(sql) if each)
+    if max(accumulate(brackets), default=0) > _DEEPEST:
+        raise cannot("Spark", "so deeply nested an expression", "simplify it.")
+    return sql
+
+
+def _render(expression: Expression) -> str:
     if isinstance(expression, Column):
         return quoting.name(expression.name)
     if not isinstance(expression, Call):
         return quoting.constant(expression.value, expression.type)
-    arguments = [render(argument) for argument in expression.arguments]
+    arguments = [_render(argument) for argument in expression.arguments]
     families = (
         _logical,
         _general,

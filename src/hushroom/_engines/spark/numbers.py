@@ -42,8 +42,7 @@ def render_numeric(call: Call, arguments: list[str]) -> str | None:
 def _on_integers(function: str, first: str, last: str) -> str | None:
     match function:
         case "add" | "multiply":
-            # Privacy: Spark regroups a chain of these in some plans only, which changes what
-            # overflows, and the plan depends on everyone's rows. The OR ends the chain.
+            # Spark regroups a chain of these, which changes what overflows. The OR ends the chain.
             return f"(try_{function}({first}, {last}) | 0L)"
         case "subtract":
             return f"try_subtract({first}, {last})"

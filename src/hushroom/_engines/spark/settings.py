@@ -29,6 +29,8 @@ SETTINGS = {
     "spark.sql.timestampType": "TIMESTAMP_LTZ",
     "spark.sql.icu.caseMappings.enabled": "true",
     "spark.sql.optimizer.collapseProjectAlwaysInline": "false",
+    # The search for common parts takes twice as long for each level of nested conditions.
+    "spark.sql.subexpressionElimination.enabled": "false",
     # The analyser takes a pass or more for each level of nested lambdas.
     "spark.sql.analyzer.maxIterations": "2000",
 }
