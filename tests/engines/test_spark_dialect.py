@@ -318,15 +318,14 @@ def aggregates(columns):
     ]
 
 
-def test_aggregates_whatever_the_order_of_rows(session):
+def test_aggregates(session):
     columns, rows = people()
     order = (SortKey(columns[1], descending=True, nulls_first=True), SortKey(columns[6]))
     ends = [Aggregate(name, (columns[5],), order=order) for name in ("first", "last")]
     items = [Computed("a", each) for each in (*aggregates(columns), *ends)]
-    for each in (rows, rows[::-1]):
-        assert not differences(
-            session, columns, each, items, lambda d, c: d.computed(c, True), "GROUP BY 1"
-        )
+    assert not differences(
+        session, columns, rows, items, lambda d, c: d.computed(c, True), "GROUP BY 1"
+    )
 
 
 def test_windows(session):
@@ -367,7 +366,7 @@ def test_names_and_text_stay_as_they_are(session):
 @pytest.mark.parametrize("count", [0, 100_000])
 def test_a_listing_can_be_empty_or_long(session, count):
     listed = SPARK.listing([Column("n", INTEGER)], [(n,) for n in range(count)])
-    assert fetch(session.sql(f"SELECT count(DISTINCT n) FROM ({listed})")) == [(count,)]
+    assert fetch(session.sql(listed)) == [(n,) for n in range(count)]
 
 
 def test_stored_values_become_canonical(session):

@@ -115,7 +115,8 @@ class _Renderer:
     def _unless_above(self, values: list[str], limit: str, result: Callable[..., str]) -> str:
         """The result, or NULL if any value is so large that it could overflow."""
         fits = " AND ".join(f"abs(CAST({each} AS DOUBLE)) < {limit}D" for each in values)
-        return f"CASE WHEN {self._call('min', f'({fits})')} THEN {result(*values)} END"
+        kept = (f"(CASE WHEN {fits} THEN {each} END)" for each in values)
+        return f"CASE WHEN {self._call('min', f'({fits})')} THEN {result(*kept)} END"
 
     def _first(self, keys: Sequence[SortKey], place: int, wanted: str = "TRUE") -> str:
         """The last key's value in the row at `place`, which is 1 or -1."""

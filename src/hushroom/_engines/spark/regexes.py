@@ -15,7 +15,7 @@ from hushroom._errors import InternalError
 from hushroom._plan.expressions import CELL_LENGTH
 from hushroom._plan.patterns import Regex, read_regex
 
-# Each part that a match passes through keeps up to three frames on Java's stack.
+# Each part that a match passes through stays on Java's stack. This many take under 512 KB.
 MOST_PARTS = 1_000
 # On a cell of the usual length. This leaves room for three repeats that try every length.
 _MOST_STEPS = 32 * CELL_LENGTH**3
@@ -140,10 +140,12 @@ def _is_anchored(item: _Item) -> bool:
 
 
 def _parts(item: _Item) -> int:
-    """How deep a match can recurse. A set that repeats without limit is a loop."""
+    """How deep a match can recurse. A set's repeat without limit is a loop, and its runs nest."""
     times = max(item.high or item.low, 1)
+    if item.java == _ANCHORS[r"\b"]:
+        return 5
     if not item.branches:
-        return times + len(item.takes or ()) // 4
+        return times + len((item.takes or ())[1:])
     return times * (3 + sum(_parts(each) for branch in item.branches for each in branch))
 
 
