@@ -39,19 +39,21 @@ def test_practice_joins_the_real_public_tables(far_shop):
     assert [aisle for aisle, count in rows if count > 1000] == [1, 2, 3]
 
 
-def test_what_an_engine_cannot_run_is_refused_before_the_charge(far_shop):
+def test_what_an_engine_cannot_run_is_refused_before_the_charge(engine, far_shop):
+    test = "reverse(shop) = '1a'" if engine == "postgres" else "shop ~ '(a1)+'"
     spent = far_shop.budget().spent
     for ask in (far_shop.query, far_shop.explain):
         with pytest.raises(hushroom.Refused, match="cannot run") as raised:
-            ask("SELECT COUNT(*) FROM orders WHERE reverse(shop) = '1a'")
+            ask(f"SELECT COUNT(*) FROM orders WHERE {test}")
         assert raised.value.code == "unsupported"
     assert far_shop.budget().spent == spent
 
 
 def test_a_long_chain_of_steps_is_planned_without_copying_each_into_the_next(shop, far_shop):
     sql = "WITH t0 AS (SELECT pid, tip AS x FROM orders)"
-    sql += "".join(f", t{n + 1} AS (SELECT pid, x * x / x AS x FROM t{n})" for n in range(20))
-    sql += " SELECT COUNT(*) FROM t20 WHERE x > 4"
+    step = ", t{} AS (SELECT pid, x * x / x AS x FROM t{} UNION ALL FROM t0 WHERE pid < 0)"
+    sql += "".join(step.format(n + 1, n) for n in range(12))
+    sql += " SELECT COUNT(*) FROM t12 WHERE x > 4"
     assert exact(far_shop, sql) == exact(shop, sql)
 
 

@@ -57,6 +57,9 @@ class Arithmetic(ABC):
             return self.dialect.constant(float(value), NUMBER)
         return f"CAST({value} AS {self.dialect.type_name(NUMBER)})"
 
+    def size(self, integer: str) -> str:
+        return f"abs({integer})"
+
     def log2(self, number: str) -> str:
         return f"(ln({number}) / ln({self.number(2)}) - {self.number(_LOG_ERROR)})"
 

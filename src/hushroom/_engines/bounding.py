@@ -99,7 +99,7 @@ class Bounding:
         """`squares` is the sum of squares in square steps, or NULL where it could overflow."""
         items = ["person", "count(*) AS group_count"]
         for measure, total in self.totals.items():
-            size = f"abs({total})" if measure.kind == "sum" else total
+            size = self.arithmetic.size(total) if measure.kind == "sum" else total
             items.append(f"{'count(*)' if measure.is_cohort else f'sum({size})'} AS {total}_l1")
             if norm == "l2":
                 squares = "count(*)" if measure.is_cohort else self._squares(measure, size)

@@ -136,9 +136,11 @@ class Steps:
         sql, name = self._dialect.render(named.expression), self._dialect.name
         used = {each.name for each in columns_in(named.expression)}
         copied = sum(sql.count(name(each)) * self._lengths.get(each, 0) for each in used)
-        self._lengths[named.name] = len(sql) + copied
+        length = len(sql) + copied
         if copied > _LONGEST_COPIED:
-            sql, self._lengths[named.name] = f"CASE WHEN {self._dialect.fence} THEN {sql} END", 0
+            sql, length = f"CASE WHEN {self._dialect.fence} THEN {sql} END", 0
+        # Each side of a union gives the same name.
+        self._lengths[named.name] = max(length, self._lengths.get(named.name, 0))
         return self._as(sql, named.name)
 
     def _as(self, sql: str, name: str) -> str:

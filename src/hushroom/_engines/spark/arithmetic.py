@@ -26,6 +26,10 @@ class _Spark(Arithmetic):
     def shuffle(self, cells: Sequence[str]) -> str:
         return f"xxhash64({', '.join(cells)})"
 
+    def size(self, integer: str) -> str:
+        """`abs` rounds a decimal to 34 digits."""
+        return f"CASE WHEN {integer} < 0 THEN 0 - {integer} ELSE {integer} END"
+
     def total(self, value: str, type_: Type) -> str:
         """A sum has ten more digits than its terms, and 2³⁶ rows need eleven."""
         if is_wide(type_):

@@ -7,6 +7,7 @@ from hushroom._engines.spark.expressions import render
 
 
 class _Spark:
+    fence = "spark_partition_id() >= 0"
     name = staticmethod(quoting.name)
     type_name = staticmethod(quoting.type_name)
     constant = staticmethod(quoting.constant)

@@ -1,7 +1,6 @@
 """Runs statements in a Spark session of Hushroom's own, and writes to no table."""
 
 import re
-import secrets
 import threading
 from collections.abc import Callable, Mapping
 from contextlib import suppress
@@ -25,6 +24,7 @@ from hushroom._plan.fingerprint import fingerprint
 _Result = TypeVar("_Result")
 
 _SECONDS_FOR_AN_EXECUTOR = 120
+_MOST_CAUSES = 5
 _NO_TABLE = "there is no such table"
 _OBSTACLES = {
     "PATH_NOT_FOUND": ("no file is there", "correct the path, as Spark's machines see it."),
@@ -73,7 +73,7 @@ class SparkSession:
         return self._run(lambda: list(map(tuple, self._spark.sql(query).collect())))
 
     def keep(self, name: str, query: str) -> str:
-        self._kept.append(self._run(lambda: self._spark.sql(query).localCheckpoint()))
+        self._kept.append(self._run(lambda: self._checkpoint(self._spark.sql(query))))
         return self._view(name, self._kept[-1])
 
     def describe(self, place: Place) -> Stored:
@@ -105,6 +105,17 @@ class SparkSession:
             for frame in self._kept:
                 frame._jdf.queryExecution().analyzed().rdd().unpersist(False)
 
+    def _checkpoint(self, frame: Any) -> Any:
+        if not is_connect(self._url):
+            return frame.localCheckpoint()
+        # The client gives the checkpoint to the thread's active session, which may be the caller's.
+        active = self._spark._active_session
+        before, active.session = getattr(active, "session", None), self._spark
+        try:
+            return frame.localCheckpoint()
+        finally:
+            active.session = before
+
     def _open(self, place: Place) -> tuple[Any, bool]:
         if place.path:
             return self._spark.read.parquet(place.name), False
@@ -121,7 +132,7 @@ class SparkSession:
 
     def _run(self, work: Callable[[], _Result], seconds: int | None = None) -> _Result:
         """Privacy: the new error is raised outside the handler, so it does not carry the old."""
-        tag, late, done = secrets.token_hex(8), threading.Event(), threading.Event()
+        late, done = threading.Event(), threading.Event()
         seconds = seconds or self._timeout
 
         def watch() -> None:
@@ -129,18 +140,14 @@ class SparkSession:
             while not done.wait(1 if late.is_set() else seconds):
                 late.set()
                 with suppress(Exception):
-                    self._spark.interruptTag(tag)
+                    self._spark.interruptAll()
 
         threading.Thread(target=watch, daemon=True).start()
         try:
-            self._spark.addTag(tag)
-            try:
-                return work()
-            except KeyboardInterrupt:
-                self._spark.interruptTag(tag)
-                raise
-            finally:
-                self._spark.removeTag(tag)
+            return work()
+        except KeyboardInterrupt:
+            self._spark.interruptAll()
+            raise
         except Exception as error:
             kind = _kind_of(error)
         finally:
@@ -152,12 +159,16 @@ class SparkSession:
         raise rejected(TITLE, kind)
 
 
-def _kind_of(error: Exception) -> str:
-    """Spark's name for the fault, which is from a fixed list."""
+def _kind_of(error: Any) -> str:
+    """Spark's name for the fault, which is from a fixed list. Java may have wrapped it."""
     with suppress(Exception):
-        if re.fullmatch(r"[A-Z_.\d]+", condition := error.getCondition()):  # type: ignore[attr-defined]
-            return str(condition)
-    with suppress(Exception):
-        if error.getGrpcStatusCode().name == "UNAVAILABLE":  # type: ignore[attr-defined]
+        if error.getGrpcStatusCode().name == "UNAVAILABLE":
             return "UNAVAILABLE"
+    cause = getattr(error, "java_exception", error)
+    with suppress(Exception):
+        for _ in range(_MOST_CAUSES):
+            with suppress(Exception):
+                if re.fullmatch(r"[A-Z][A-Z_.\d]+", condition := cause.getCondition()):
+                    return str(condition)
+            cause = cause.getCause()
     return type(error).__name__

@@ -8,6 +8,7 @@ import shutil
 import socket
 import subprocess
 import threading
+import warnings
 from collections.abc import Mapping
 from pathlib import Path
 from typing import Any
@@ -66,6 +67,9 @@ def _is_local(master: str) -> bool:
 
 
 def _module(name: str) -> Any:
+    # No data frame of pandas is used, and some of the settings that are pinned are old ones.
+    for start in ("PySpark does not yet fully support pandas", "The SQL config .* deprecated"):
+        warnings.filterwarnings("ignore", start)
     try:
         module = importlib.import_module(name)
         version = importlib.import_module("pyspark").__version__

@@ -14,12 +14,14 @@ from hushroom._engines.spark.settings import SETTINGS
 from hushroom._engines.spark.starting import TITLE, new_session
 from hushroom._plan.types import Type
 
-_READING = {
+_OWN = {
     # Privacy: the names of a table's folders must not decide a column's type.
     "spark.sql.sources.partitionColumnTypeInference.enabled": "false",
     # A table with a file left out would give a wrong answer, and say nothing.
     "spark.sql.files.ignoreCorruptFiles": "false",
     "spark.sql.files.ignoreMissingFiles": "false",
+    # Otherwise each session has its own class loader, and compiles the same code again.
+    "spark.sql.artifact.isolation.enabled": "false",
 }
 
 
@@ -37,7 +39,7 @@ class SparkWarehouse:
         options = {name: expand(value) for name, value in self._options.items()}
         session = SparkSession(new_session(url, options, self._scratch), url, self._timeout)
         try:
-            session.configure(SETTINGS | _READING, options)
+            session.configure(SETTINGS | _OWN, options)
             if url and not url.startswith("local["):
                 session.require_executor()
         except BaseException:
