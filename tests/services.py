@@ -17,7 +17,6 @@ CONNECT_PORT = "spark.connect.grpc.binding.port"
 # Tables are tiny, so Spark is set up to start fast and to run each job as one task.
 SPARK_OPTIONS = {
     "spark.sql.shuffle.partitions": "1",
-    "spark.sql.adaptive.enabled": "false",
     "spark.driver.extraJavaOptions": "-XX:TieredStopAtLevel=1 -XX:+UseSerialGC",
     "spark.ui.enabled": "false",
     "spark.ui.showConsoleProgress": "false",

@@ -12,4 +12,7 @@ def engine(request):
 @pytest.fixture(scope="session")
 def far_shop(engine, request, shop_data):
     """The same shop as `shop`, in another engine."""
-    return open_on(engine, request, shop_data, SHOP_TABLES, unit="customer")
+    # Compiling and adapting each of hundreds of tiny statements would take most of their time.
+    quick = {"spark.sql.adaptive.enabled": "false", "spark.sql.codegen.wholeStage": "false"}
+    options = quick if engine == "spark" else {}
+    return open_on(engine, request, shop_data, SHOP_TABLES, unit="customer", options=options)

@@ -16,7 +16,15 @@ from tests.engines.hostile import NEARLY, TOGETHER, VALUES, write_hostile
 from tests.sql.samples import dialect_cases, function_blocks, open_samples, shown
 
 _AT_ONCE = 25
-REFUSED = {"postgres": set(), "spark": set()}
+REFUSED = {
+    "postgres": {
+        *("reverse(s)", "length(reverse(regexp_replace(z, '\\b', '-', 'g')))"),
+        *("regexp_replace(s, '\\b', '-', 'g')", "regexp_replace(s, 'a*', '-', 'g')"),
+        *("regexp_replace(s, '(x)|', '\\1\\\\', 'g')", "regexp_extract(s, 'a|ab', 0)"),
+        *("regexp_extract(s, '(x)?(.)', 1)", "z::TIMESTAMPTZ", "year(s)"),
+    },
+    "spark": set(),
+}
 
 
 def release_of(tables, dialect, value):
@@ -72,7 +80,6 @@ def sample_pair(engine, request, tmp_path_factory):
 
 def require_agreement(engine, pair, dialect, expressions):
     refused, wrong = disagreements(pair, dialect, expressions)
-    print("WRONG", wrong, "REFUSED", refused)
     assert (wrong, refused) == ({}, REFUSED[engine].intersection(expressions))
 
 

@@ -10,7 +10,8 @@ from tests.conformance.sites import open_on, placed
 from tests.support import HUGE, exact
 
 JOINED = """SELECT floor, date_trunc('month', ts) AS month, COUNT(*), AVG(amount), median(qty)
-            FROM orders JOIN items USING (item) JOIN aisles USING (aisle) GROUP BY ALL ORDER BY 1, 2"""
+            FROM orders JOIN items USING (item) JOIN aisles USING (aisle)
+            GROUP BY ALL ORDER BY 1, 2"""
 
 
 def test_an_answer_converges_to_duckdbs(shop, far_shop):

@@ -117,6 +117,21 @@ def test_a_table_that_is_reloaded_while_a_query_waits_is_not_seen_as_empty(site,
     assert found == [(70,)]
 
 
+def test_a_table_that_is_reloaded_twice_meanwhile_is_not_seen_as_empty_either(site, monkeypatch):
+    workspace = site.open()
+    exact(workspace, COUNT)
+    real = Transaction._begin
+
+    def begin_and_be_overtaken(self):
+        found = real(self)
+        site.run("TRUNCATE t; INSERT INTO t VALUES (1, 1)")
+        return found
+
+    monkeypatch.setattr(Transaction, "_begin", begin_and_be_overtaken)
+    error = fails(workspace)
+    assert ("was replaced" in error.message, "Nothing was charged" in error.hint) == (True, True)
+
+
 def test_a_slow_statement_is_stopped_and_the_next_query_runs(site):
     site.run("CREATE VIEW v AS SELECT pid, length(pg_sleep(9)::text) AS x FROM t")
     workspace = site.open("v", timeout=1)
@@ -253,8 +268,34 @@ def test_one_person_is_one_whatever_type_each_table_has(site):
     workspace = site.open(tables={"t": {"person": "pid"}, "u": {"person": "pid"}})
     sql = "SELECT COUNT(DISTINCT pid) FROM (SELECT pid FROM t UNION ALL SELECT pid FROM u)"
     assert exact(workspace, sql) == [(100,)]
-    assert workspace.forget("07").rows == {"t": 0, "u": 0}
     assert workspace.forget(7).rows == {"t": 3, "u": 3}
+
+
+def test_one_person_is_one_whatever_padding_or_case_of_a_uuid_each_table_has(site):
+    site.run(
+        "CREATE TABLE a AS SELECT md5(pid::text)::uuid AS pid FROM t;"
+        "CREATE TABLE b AS SELECT upper(pid::text) || '  ' AS pid FROM a"
+    )
+    workspace = site.open(tables={"a": {"person": "pid"}, "b": {"person": "pid"}})
+    sql = "SELECT COUNT(DISTINCT pid) FROM (SELECT pid FROM a UNION ALL SELECT pid FROM b)"
+    assert exact(workspace, sql) == [(100,)]
+    assert workspace.forget(*site.run("SELECT min(pid) FROM b").fetchone()).rows == {"a": 3, "b": 3}
+
+
+def test_a_person_is_forgotten_by_their_identifier_as_it_is_stored(site):
+    odd = ["ann ", "17850.0", "1,234", "NA"]
+    site.run("CREATE TABLE u AS SELECT unnest(%s::text[]) AS pid", [[*odd, "17850", "bob"]])
+    workspace = site.open("u")
+    assert [workspace.forget(each).rows for each in odd] == [{"t": 1}] * 4
+    assert exact(workspace, COUNT) == [(2,)]
+
+
+def test_check_says_where_a_query_differs_from_the_databases_own(site):
+    site.run("CREATE TYPE e AS ENUM ('low', 'high'); CREATE VIEW v AS SELECT pid, 'low'::e FROM t")
+    site.run(f"ALTER DATABASE {site.name} SET TimeZone = 'Asia/Tokyo'")
+    warnings = " ".join(site.open("v").check()[0].warnings)
+    assert "e is an enum" in warnings
+    assert "time zone, Asia/Tokyo" in warnings
 
 
 def test_an_identifier_that_ignores_case_is_refused(site):
@@ -265,13 +306,18 @@ def test_an_identifier_that_ignores_case_is_refused(site):
     assert "one person would be protected as several" in fails(site.open()).hint
 
 
-def test_a_budget_follows_its_table_to_a_new_name(site):
+def test_a_budget_follows_its_table_to_any_other_name(site):
+    site.run("CREATE SCHEMA sales; ALTER TABLE t SET SCHEMA sales")
+    site.run(f"ALTER DATABASE {site.name} SET search_path = sales")
     site.open().query(COUNT, epsilon=1)
-    assert site.open('public."t"', name="other").budget().spent == 1
+    elsewhere = site.url.replace("127.0.0.1", "localhost") + "?hostaddr=127.0.0.1"
+    assert site.open('sales."t"', name="other", url=elsewhere).budget().spent == 1
 
 
-def test_a_private_table_cannot_also_be_public(site):
-    tables = {"t": {"person": "pid"}, "open": {"table": "PUBLIC.T", "public": True}}
+@pytest.mark.parametrize("spelt", ["PUBLIC.T", "heir"])
+def test_a_private_table_cannot_also_be_public(site, spelt):
+    site.run("CREATE TABLE heir () INHERITS (t)")
+    tables = {"t": {"person": "pid"}, "open": {"table": spelt, "public": True}}
     assert "in this public table" in fails(site.open(tables=tables), "FROM open").message
 
 

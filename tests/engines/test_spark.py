@@ -86,6 +86,36 @@ def test_new_files_are_seen_and_a_query_cannot_aim_at_a_bad_one(spark, tmp_path)
 
 
 @needs_spark
+def test_a_file_that_is_overwritten_is_decoded_again(spark, tmp_path):
+    write_part(tmp_path, "1", {"pid": range(50), "x": range(50)})
+    workspace, file = open_table(tmp_path, {"path": "t"}), tmp_path / "t/day=1/part.parquet"
+    sql = "SELECT SUM(x) FROM t WHERE pid = 7"
+    assert exact(workspace, sql) == [(7,)]
+    start, content = (
+        pq.read_metadata(file).row_group(4).column(1).data_page_offset,
+        file.read_bytes(),
+    )
+    file.write_bytes(content[:start] + b"\xff" * 12 + content[start + 12 :])
+    assert fails(workspace, sql).code == "bad_file"
+
+
+@needs_spark
+def test_a_plan_too_deep_for_java_is_refused_whoever_is_in_the_data(catalog, tmp_path):
+    windows = ", ".join(f"max(x) OVER (PARTITION BY pid ORDER BY x + {n})" for n in range(45))
+    sql = f"SELECT SUM(w) FROM (SELECT greatest({windows}) AS w FROM t WHERE pid = 777)"
+    error = fails(open_table(tmp_path, {"table": "shop.t"}), sql, hushroom.Refused)
+    assert "more than 40 joins" in error.message
+
+
+@needs_spark
+def test_padding_is_no_part_of_a_value(spark, tmp_path):
+    spark.sql("CREATE TABLE padded (pid CHAR(8), code CHAR(4)) USING parquet")
+    spark.sql("INSERT INTO padded VALUES ('p7', 'a'), ('p8', 'b')")
+    workspace = open_table(tmp_path, {"table": "padded"})
+    assert exact(workspace, f"{COUNT} WHERE pid = 'p7' AND code = 'a'") == [(1,)]
+
+
+@needs_spark
 def test_a_slow_statement_is_stopped(spark, tmp_path):
     spark.sql("CREATE VIEW endless AS SELECT id AS pid FROM range(1e13::BIGINT) WHERE sin(id) > 2")
     assert fails(open_table(tmp_path, {"table": "endless"}, timeout=2)).code == "time_limit"

@@ -30,6 +30,7 @@ from hushroom._plan.statistics import (
 from hushroom._plan.types import BOOLEAN, Row
 
 _NEXT = ",\n       "
+_MOST_IN_LIST = 20
 
 
 class Bounding:
@@ -82,6 +83,9 @@ class Bounding:
     def within(self, table: str, keys: Sequence[Row]) -> str:
         """A query for the rows of `source` or `cells` that are in these groups."""
         types = [each.expression.type for each in self.release.keys]
+        if len(types) == 1 and 0 < len(keys) <= _MOST_IN_LIST and (None,) not in keys:
+            listed = ", ".join(self._dialect.constant(value, types[0]) for (value,) in keys)
+            return f"SELECT * FROM {table} AS own WHERE {self.keys[0]} IN ({listed})"
         shown = [Column(f"shown{n}", type_) for n, type_ in enumerate(types)]
         tests = (
             Call(
@@ -133,9 +137,9 @@ class Bounding:
     def clipped_totals(self, cells: str, norms: str, statistic: ClippedTotals) -> str:
         """Privacy: a weight is rounded down from bound/norm, and each scaled total toward zero.
 
-        People within every bound of a bundle have a NULL weight, and are added unscaled.
+        Everyone is added up unscaled, and then the few above a bound are put right.
         """
-        weights, overs, sums = [], [], []
+        weights, overs, plain, mended, sums = [], [], [], [], list[str]()
         for n, measures in enumerate(statistic.bundles):
             pairs = zip(measures, statistic.bounds[n], strict=True)
             own = [self._weight(m, bound, statistic.norm) for m, bound in pairs]
@@ -145,16 +149,22 @@ class Bounding:
             weights.append(f"{least} AS weight{n}")
             for measure in measures:
                 total, finer = self.totals[measure], Grid.of(measure).refinement
-                whole = f"sum(CASE WHEN weight{n} IS NULL THEN {total} END)"
                 product = f"{self.arithmetic.wide(total)} * weight{n}"
                 scaled = self.arithmetic.wide_quotient(product, FULL_WEIGHT // finer)
-                scaled = f"sum(CASE WHEN weight{n} IS NOT NULL THEN {scaled} END)"
-                sums.append(f"coalesce({whole}, 0) * {finer} + coalesce({scaled}, 0)")
+                whole, part = f"whole{len(sums)}", f"scaled{len(sums)}"
+                plain.append(f"sum({total}) AS {whole}, 0 AS {part}")
+                mended.append(
+                    f"0 - sum(CASE WHEN weight{n} IS NOT NULL THEN {total} END), sum({scaled})"
+                )
+                sums.append(f"coalesce(sum({whole}), 0) * {finer} + sum({part})")
+        cells, by = f"{cells} AS cells", self._by_keys()
         return (
             f"WITH weights AS (\nSELECT {_NEXT.join(['person', *weights])}\n"
             f"FROM {norms} WHERE {' OR '.join(overs)})\n"
-            f"SELECT {_NEXT.join([*self.keys, *sums])}\n"
-            f"FROM {cells} AS cells LEFT JOIN weights USING (person){self._by_keys()}"
+            f"SELECT {_NEXT.join([*self.keys, *sums])}\nFROM (\n"
+            f"SELECT {_NEXT.join([*self.keys, *plain])}\nFROM {cells}{by}\nUNION ALL\n"
+            f"SELECT {_NEXT.join([*self.keys, *mended])}\n"
+            f"FROM {cells} JOIN weights USING (person){by}) AS parts{by}"
         )
 
     def spread(self, source: str, norms: str, spread: Spread) -> str:

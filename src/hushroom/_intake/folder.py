@@ -42,5 +42,5 @@ class Folder:
 def erase_copies(tables: Path) -> None:
     """Delete every copy under `tables`, with whatever an interrupted load left behind."""
     for file in list(tables.rglob("*")):
-        if file.is_file() and file.name not in ("types.json", "decoded.json"):
+        if file.is_file() and file.name not in ("types.json", "decoded.json", "columns.json"):
             file.unlink(missing_ok=True)

@@ -1,8 +1,9 @@
 """One table in PostgreSQL or Spark. Intake keeps its columns' names and types, and no row."""
 
 import shutil
-from collections.abc import Collection
+from collections.abc import Collection, Mapping
 from pathlib import Path
+from typing import Any
 
 from hushroom._catalog.catalog import Dataset
 from hushroom._engines.remote.snapshot import Snapshot
@@ -12,7 +13,7 @@ from hushroom._intake.conversion import Reading
 from hushroom._intake.folder import Folder
 from hushroom._intake.forgotten import Forgotten, spelt
 from hushroom._intake.locations import as_written, place_of, server_of
-from hushroom._plan.expressions import Column
+from hushroom._plan.expressions import Call, Column, Constant, Expression
 from hushroom._plan.fingerprint import fingerprint
 from hushroom._plan.schema import ColumnSchema, PersonColumn, TableSchema
 from hushroom._plan.types import INTEGER, TEXT, Type
@@ -33,6 +34,7 @@ class RemoteStore:
         self._folder = Folder(tables / name[:24], table)
         self._identifiers = {c for each in dataset.identifiers() for of, c in each if of == table}
         self._known: dict[str, str] = {}
+        self._beside_uuid: set[str] = set()
 
     def columns(self, may_read: bool = True, steward: bool = False) -> dict[str, Type]:
         """They are remembered, so that a stored answer can be given without the engine."""
@@ -40,8 +42,7 @@ class RemoteStore:
         named = {each.strip().lower() for each in settings.tables[self._table].columns}
         seen = {each.lower() for each in record.get("columns", ())}
         if steward or record.get("data") != self._version or (named | self._identifiers) - seen:
-            record = {"data": self._version, "columns": dict(self._stored().columns)}
-            self._folder.write("columns.json", record)
+            record = self._describe()
         if steward:
             self._folder.write("decoded.json", {})
         self._known = record["columns"]
@@ -55,6 +56,21 @@ class RemoteStore:
                 raise self._error(message, "convert it in a view, and name that as the table.")
         return found
 
+    def match(self, stores: Mapping[str, "RemoteStore"]) -> None:
+        """Learn how the dataset's other tables store the same people and keys."""
+        uuids = {
+            (table, name.lower())
+            for table, store in stores.items()
+            for name, stored in store._known.items()
+            if stored == "uuid"
+        }
+        for linked in filter(uuids.intersection, self._dataset.identifiers()):
+            self._beside_uuid |= {column for table, column in linked if table == self._table}
+
+    def family(self) -> list[str]:
+        """Names for the table and its partitions, which do not depend on how it is spelt."""
+        return list((self._folder.read("columns.json") or self._describe())["family"])
+
     def readings(self, schema: TableSchema) -> dict[str, Reading]:
         """No text stands for a missing value, in a database that has NULL."""
         return {
@@ -66,7 +82,8 @@ class RemoteStore:
         usable, settings = self.columns(), self._dataset.settings.tables[self._table]
         left_out = [f"{n} ({stored})" for n, stored in self._known.items() if n not in usable]
         declared = {name.strip().lower(): each.type for name, each in settings.columns.items()}
-        return [f"Columns that no query can use: {', '.join(left_out)}."] * bool(left_out) + [
+        found = [f"Columns that no query can use: {', '.join(left_out)}."] * bool(left_out)
+        return [*found, *self._stored().cautions] + [
             f"{name} is stored as {type_}, and declared as {own}. Values are rounded to fit."
             for name, type_ in usable.items()
             if type_.numeric and type_ != INTEGER
@@ -111,6 +128,12 @@ class RemoteStore:
     def discard(self) -> None:
         shutil.rmtree(self._folder.path, ignore_errors=True)
 
+    def _describe(self) -> dict[str, Any]:
+        stored = self._stored()
+        record = {"data": self._version, "columns": stored.columns, "family": stored.family}
+        self._folder.write("columns.json", record)
+        return record
+
     def _stored(self) -> Stored:
         stored = self._snapshot.table(self._place)
         for name in (each for each in stored.folded if each.lower() in self._identifiers):
@@ -129,14 +152,23 @@ class RemoteStore:
         for each in columns:
             own, cell = stored.columns[each.name], name(each.name)
             type_, natural = each.type, self._warehouse.type_of(own)
-            # 17850 in one table and 17850.00 in another must be the same person.
             if self._identifies(each) and type_ == TEXT and natural:
-                type_, text = natural, self._dialect.render(spelt(Column(each.name, natural)))
-                cell = f"nullif({text}, '') AS {cell}"
+                type_, text = natural, self._identifier(Column(each.name, natural))
+                cell = f"nullif({self._dialect.render(text)}, '') AS {cell}"
             read.append(f"{self._warehouse.read(each.name, own, type_)} AS {name(each.name)}")
             shown.append(cell)
         rows = f"SELECT {', '.join(read) or '1 AS one'} FROM {stored.relation} AS stored"
         return f"SELECT {', '.join(shown) or 'one'} FROM ({rows}) AS typed"
+
+    def _identifier(self, column: Column) -> Expression:
+        """Privacy: one person stays one, whatever type, padding or case of a UUID a table has."""
+        text = spelt(column)
+        if column.type == TEXT and self._known[column.name] != "uuid":
+            text = Call("trim", (text, Constant(" ", TEXT)), TEXT)
+            text = (
+                Call("lower", (text,), TEXT) if column.name.lower() in self._beside_uuid else text
+            )
+        return text
 
     def _decode_once(self, columns: Collection[ColumnSchema]) -> None:
         """Decode each column whole before a query uses it, where one cell can defeat the reader.

@@ -9,10 +9,11 @@ from hushroom._catalog.catalog import FILE_NAME, Catalog, Dataset, load_catalog
 from hushroom._catalog.file import LedgerSettings
 from hushroom._catalog.policy import fold_name
 from hushroom._engines.duckdb.database import Database
-from hushroom._errors import InputError
+from hushroom._errors import Error, InputError
 from hushroom._intake.files import find_files, identity_of
 from hushroom._intake.forgotten import Forgotten
 from hushroom._intake.locations import as_written
+from hushroom._intake.remote import RemoteStore
 from hushroom._intake.store import Intake
 from hushroom._ledger import editions
 from hushroom._ledger.governance import Declared, synchronise
@@ -128,15 +129,29 @@ class Context:
     def pin_file(self, account: str, partitioning: str) -> Path:
         return self.state / "partitions" / f"{fingerprint(account)[:12]}-{partitioning}.parquet"
 
+    def families(self, dataset: Dataset) -> dict[str, list[str]]:
+        """What PostgreSQL takes each table's name to mean. It is asked once, if it can be."""
+        found = {}
+        with suppress(Error):
+            if dataset.settings.engine == "postgres" and (far := self.warehouses.snapshot(dataset)):
+                with far.held():
+                    for name in dataset.settings.tables:
+                        found[name] = RemoteStore(
+                            dataset, name, far, self.intake.folder, 0
+                        ).family()
+        return found
+
     def declared(self, dataset: Dataset) -> Declared:
         self.keep_in_step()
         tables, private, public = {}, set[str](), set[str]()
+        families = self.families(dataset)
         for name, settings in dataset.settings.tables.items():
             tables[name] = (
                 f"{_owner(dataset.ownership(name))} (path "
                 f"{fingerprint(settings.path, settings.shape, *as_written(dataset))[:12]})"
             )
-            (public if settings.public else private).update(identity_of(dataset, name))
+            marks = identity_of(dataset, name).union(families.get(name, ()))
+            (public if settings.public else private).update(marks)
         others = {
             n: d.settings.policy for n, d in self.catalog().datasets.items() if n != dataset.name
         }

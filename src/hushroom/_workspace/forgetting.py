@@ -60,7 +60,7 @@ def _everywhere(context: Context, name: str | None, identifier: object, who: str
     if dataset and not dataset.identifiers()[0] and not has_rooms:
         hint = "take their row out of the file. Hushroom's copy follows it."
         raise InputError(f"no table of {dataset.name} has a person column", hint)
-    written = _written(context, identifier)
+    written = _written(context, dataset, identifier)
     if not has_rooms and dataset:
         return _from_dataset(context, dataset, written, who)
 
@@ -91,7 +91,9 @@ def _everywhere(context: Context, name: str | None, identifier: object, who: str
 
 
 def _spellings(written: str) -> list[str]:
-    return [written, AS_NUMBER + re.sub(r"^0+(?=\d+$)", "", written)]
+    number = AS_NUMBER + re.sub(r"^0+(?=\d+$)", "", re.sub(r"^(-?\d+)\.0+$", r"\1", written))
+    is_uuid = re.fullmatch(r"(?i)[\da-f]{8}(-[\da-f]{4}){3}-[\da-f]{12}", written)
+    return [written, number, *([written.lower()] if is_uuid else [])]
 
 
 def _from_dataset(context: Context, dataset: Dataset, written: str, who: str) -> Erasure:
@@ -117,12 +119,14 @@ def _from_dataset(context: Context, dataset: Dataset, written: str, who: str) ->
     return Erasure(dataset.name, entry, rows, redacted, _notes(dataset, rows))
 
 
-def _written(context: Context, identifier: object) -> str:
+def _written(context: Context, dataset: Dataset | None, identifier: object) -> str:
     """The identifier as a person column of text holds it."""
     text = str(identifier) if isinstance(identifier, str | int | float) else ""
     found = None
     if len(text) <= MAX_LENGTH and not re.search("[\0\ud800-\udfff]", text):
         value = Reading(TEXT, identifier=True).value("id")
+        if dataset and dataset.settings.engine != "duckdb":
+            value = "nullif(trim(id, ' '), '')"
         with context.database.session() as connection:
             statement = f"SELECT {value} FROM (SELECT {quoting.text(text)} AS id)"
             ((found,),) = connection.execute(statement).fetchall()

@@ -46,8 +46,8 @@ class Tables:
         steward: bool = False,
     ) -> None:
         self.dataset, self.standing = dataset, standing
-        self._check_public_files(context.catalog().sources())
         self._context, self._account = context, standing.governed.account
+        self._check_public_files(context.catalog().sources())
         self._forgotten = context.forgotten(self._account)
         self._files: dict[str, TableStore] = {}
         self._remote: dict[str, RemoteStore] = {}
@@ -62,6 +62,8 @@ class Tables:
         self.stores: Mapping[str, TableStore | RemoteStore] = {**self._files, **self._remote}
         with snapshot.held() if snapshot else nullcontext():
             found = {n: each.columns(not practice, steward) for n, each in self.stores.items()}
+        for store in self._remote.values():
+            store.match(self._remote)
         self.schema = dict(build_schema(dataset, found))
         self.partitioning: Partitioning | None = None
         self.pins: Pins | None = None
@@ -225,18 +227,28 @@ class Tables:
         columns = (ColumnSchema("person", person.type), ColumnSchema("partition", column.type))
         self.schema[_PINS] = TableSchema(_PINS, PersonColumn("person"), columns)
 
+    def _places(self, dataset: Dataset, public: bool) -> dict[str, tuple[str, str]]:
+        """Each place that holds rows of a public or a private table: that table, and its name."""
+        tables = [name for name, each in dataset.settings.tables.items() if each.public == public]
+        families = self._context.families(dataset) if tables else {}
+        found: dict[str, tuple[str, str]] = {}
+        for table in tables:
+            resolved = {each: each.rpartition(" ")[2] for each in families.get(table, ())}
+            found |= {
+                k: (table, name) for k, name in (resolved | places_of(dataset, table)).items()
+            }
+        return found
+
     def _check_public_files(self, datasets: Iterable[Dataset]) -> None:
         """A loose pattern on a public table must not publish any private table's file."""
-        dataset, tables = self.dataset, self.dataset.settings.tables
-        public = {f: t for t in tables if tables[t].public for f in places_of(dataset, t)}
+        public = self._places(self.dataset, public=True)
         for other in datasets if public else ():
-            for table in (name for name, each in other.settings.tables.items() if not each.public):
-                theirs = places_of(other, table)
-                for shared in sorted(public.keys() & theirs.keys()):
-                    raise dataset.error(
-                        public[shared],
-                        ("path",),
-                        f"{theirs[shared]} is in this public table and in "
-                        f"the private table {table}",
-                        "narrow one of the two paths, or take one of the tables out.",
-                    )
+            private = self._places(other, public=False)
+            for shared in sorted(public.keys() & private.keys()):
+                table, name = private[shared]
+                raise self.dataset.error(
+                    public[shared][0],
+                    ("path",),
+                    f"{name} is in this public table and in the private table {table}",
+                    "narrow one of the two paths, or take one of the tables out.",
+                )

@@ -14,10 +14,13 @@ _TABLE = """
 WITH RECURSIVE family AS (
   SELECT CAST({0} AS oid) AS oid
   UNION SELECT inhrelid FROM pg_inherits JOIN family ON inhparent = oid)
-SELECT nspname, relname, EXISTS (
-  SELECT FROM family JOIN pg_class AS member USING (oid)
-  WHERE member.relkind IN ('v', 'f') OR row_security_active(member.oid))
-FROM pg_class JOIN pg_namespace ON pg_namespace.oid = relnamespace WHERE pg_class.oid = {0}
+SELECT nspname, relname, relkind IN ('v', 'f') OR row_security_active(family.oid)
+FROM family JOIN pg_class USING (oid) JOIN pg_namespace ON pg_namespace.oid = relnamespace
+ORDER BY family.oid <> {0}
+"""
+_SERVER = """
+SELECT current_database(), reset_val, has_function_privilege('pg_control_system()', 'EXECUTE')
+FROM pg_settings WHERE name = 'TimeZone'
 """
 _COLUMNS = """
 WITH RECURSIVE typed AS (
@@ -33,13 +36,6 @@ SELECT attname,
 FROM typed JOIN pg_type ON pg_type.oid = base
   LEFT JOIN pg_collation ON pg_collation.oid = attcollation
 WHERE typtype <> 'd' ORDER BY attnum
-"""
-# The catalog is read in the snapshot, and the function gives the file that is there now.
-_NEWER = """
-SELECT 1 FROM pg_locks LEFT JOIN pg_class ON pg_class.oid = relation
-WHERE pid = pg_backend_pid() AND locktype = 'relation'
-  AND (relkind IS NULL OR relkind IN ('r', 'm')
-    AND relfilenode NOT IN (0, pg_relation_filenode(relation)))
 """
 
 
@@ -57,12 +53,24 @@ def describe(transaction: Transaction, place: Place) -> Stored:
     columns = transaction.read(_COLUMNS.format(number), answers=False)
     if not columns:
         raise unreadable(TITLE, place, "permission is denied", "GRANT SELECT on it to the user.")
-    ((schema, name, computed),) = found
+    ((database, zone, may_ask),) = transaction.read(_SERVER, answers=False)
+    cluster = "SELECT system_identifier FROM pg_control_system()"
+    server = transaction.read(cluster, answers=False)[0][0] if may_ask else ""
+    computed = any(row[-1] for row in (*found, *columns))
+    cautions = [
+        f"{column} is an enum. Queries compare and sort it as text, and not in its own order."
+        for column, stored, _, _ in columns
+        if stored == "enum"
+    ]
+    if computed and zone.upper() not in ("UTC", "ETC/UTC", "GMT"):
+        cautions.append(f"It is worked out in UTC, and not in the database's time zone, {zone}.")
     return Stored(
-        f"{quoting.identifier(schema)}.{quoting.identifier(name)}",
+        ".".join(map(quoting.identifier, found[0][:2])),
         {column: stored for column, stored, _, _ in columns},
-        {column for column, _, folded, _ in columns if folded},
-        computed or any(virtual for *_, virtual in columns),
+        folded={column for column, _, folded, _ in columns if folded},
+        computed=computed,
+        family=[f"postgres {server}/{database} {schema}.{name}" for schema, name, _ in found],
+        cautions=cautions,
     )
 
 
@@ -75,11 +83,6 @@ def tables(transaction: Transaction) -> list[str]:
         " AND pg_catalog.has_any_column_privilege(pg_class.oid, 'SELECT') ORDER BY relname"
     )
     return list(dict.fromkeys(name for (name,) in _as_the_user(transaction, query)))
-
-
-def is_newer_than_snapshot(transaction: Transaction) -> bool:
-    """Whether a locked table was emptied or made since the snapshot, and so would seem empty."""
-    return bool(transaction.read(_NEWER, answers=False))
 
 
 def _as_the_user(transaction: Transaction, query: str) -> list[tuple[Any, ...]]:

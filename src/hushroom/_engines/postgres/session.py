@@ -39,10 +39,7 @@ class PostgresSession:
 
     def describe(self, place: Place) -> Stored:
         found = self._described(place)
-        if catalog.is_newer_than_snapshot(self._transaction):
-            self._transaction.restart()
-            found = self._described(place)
-        return found
+        return self._described(place) if self._transaction.catch_up() else found
 
     def tables(self) -> list[str]:
         return catalog.tables(self._transaction)

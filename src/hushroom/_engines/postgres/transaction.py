@@ -18,6 +18,13 @@ _CAN_KEEP = (
     " AND has_database_privilege(current_database(), 'TEMP')"
 )
 _READ_ONLY = "SET LOCAL transaction_read_only = on"
+# The catalog is read in the snapshot, and the function gives the file that is there now.
+_NEWER = """
+SELECT 1 FROM pg_locks LEFT JOIN pg_class ON pg_class.oid = relation
+WHERE pid = pg_backend_pid() AND locktype = 'relation'
+  AND (relkind IS NULL OR relkind IN ('r', 'm')
+    AND relfilenode NOT IN (0, pg_relation_filenode(relation)))
+"""
 
 
 class Transaction:
@@ -31,7 +38,7 @@ class Transaction:
         try:
             self.can_keep = bool(self._begin()[0][0])
         except _Dropped:
-            self.can_keep = self.restart()
+            self.can_keep = self._restart()
 
     def read(self, query: str, answers: bool = True) -> list[tuple[Any, ...]]:
         """Unless it `answers` with anything from a row, the snapshot may yet be given up."""
@@ -44,7 +51,13 @@ class Transaction:
         self._run([query] if writable else [_READ_ONLY, query])
         self._steps.append(_guarded([query] if writable else [_READ_ONLY, query]))
 
-    def restart(self) -> bool:
+    def catch_up(self) -> bool:
+        """Restart if a locked table was emptied or made since the snapshot: it would seem empty."""
+        if behind := bool(self.read(_NEWER, answers=False)):
+            self._restart()
+        return behind
+
+    def _restart(self) -> bool:
         """Take a new snapshot on a new connection, once, if nothing has come from this one."""
         if not self._may_restart:
             raise _lost()
@@ -55,6 +68,8 @@ class Transaction:
             can_keep = bool(self._begin()[0][0])
             for step in self._steps:
                 self._execute(step)
+            if self._execute(_guarded([_NEWER])):
+                raise _lost()
         except _Dropped:
             raise _lost() from None
         return can_keep
@@ -80,7 +95,7 @@ class Transaction:
     def _run(self, statements: Sequence[str]) -> list[tuple[Any, ...]]:
         with suppress(_Dropped):
             return self._execute(_guarded(statements))
-        self.restart()
+        self._restart()
         with suppress(_Dropped):
             return self._execute(_guarded(statements))
         raise _lost()
@@ -129,7 +144,7 @@ def _spelt(settings: dict[str, str]) -> list[tuple[str, str]]:
 
 def _lost() -> Error:
     return InternalError(
-        f"the connection to {TITLE} was lost, and its snapshot with it",
-        "ask again, which makes a new connection.",
+        f"the snapshot in {TITLE} was lost: its connection dropped, or a table was replaced",
+        "ask again.",
         code="unreachable",
     )

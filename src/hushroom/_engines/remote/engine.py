@@ -9,18 +9,18 @@ from hushroom._engines.bounding import Bounding
 from hushroom._engines.contributions import EngineContributions, statements
 from hushroom._engines.dialect import cannot
 from hushroom._engines.interface import Contributions, Engine
-from hushroom._engines.relations import ROW_NUMBER, Steps, no_rows, select_statement
+from hushroom._engines.relations import ROW_NUMBER, Steps, select_statement
 from hushroom._engines.remote.snapshot import Snapshot
 from hushroom._engines.remote.warehouse import Rejected
 from hushroom._engines.session import Session
 from hushroom._plan.expressions import Call, Constant, Expression
-from hushroom._plan.nodes import Select
+from hushroom._plan.nodes import Exists, Group, Join, Relation, Select, Union, Window
 from hushroom._plan.release import NoisyRows, Release
 from hushroom._plan.schema import EachRow, Schema
 from hushroom._plan.shape import outline
 from hushroom._plan.statistics import Statistic
 from hushroom._plan.types import TEXT, Row
-from hushroom._plan.walk import expressions_of, relations_in, tables_in
+from hushroom._plan.walk import expressions_of, inputs_of, relations_in, tables_in
 
 
 class RemoteEngine:
@@ -114,11 +114,14 @@ class RemoteEngine:
         return f"SELECT * FROM {kept}"
 
     def _rehearse(self, plan: Release | Select, steps: Steps, last: str) -> None:
-        """Privacy: a pattern is only compiled when a row reaches it, so each is tried on text."""
-        empty = {
-            each: f"{self._warehouse.opaque}({no_rows(self.dialect, self._schema[each])})"
-            for each in steps.tables
-        }
+        """Privacy: an engine may do some work only when a row needs it, and so fail only then.
+
+        So a plan that could exhaust its stack is refused, and each pattern is tried on text.
+        """
+        if _depth(plan.input) > self._warehouse.deepest:
+            what = f"more than {self._warehouse.deepest} joins, groupings and windows in a row"
+            raise cannot(self._warehouse.title, what, "split the query.")
+        empty = {each: self._warehouse.stand_in(self._schema[each]) for each in steps.tables}
         tried = {
             self.dialect.render(replace(each, arguments=(Constant("a", TEXT), *each.arguments[1:])))
             for each in _calls_in(plan)
@@ -132,6 +135,16 @@ class RemoteEngine:
             except Rejected as error:
                 what = f"this query ({error.kind})"
                 raise cannot(self._warehouse.title, what, "simplify it.") from None
+
+
+def _depth(root: Relation) -> int:
+    depths: dict[int, int] = {}
+    for each in relations_in(root):
+        own = int(isinstance(each, Join | Exists | Group | Union))
+        if isinstance(each, Window):
+            own = len({column.over for column in each.columns}) + 1
+        depths[id(each)] = own + max((depths[id(source)] for source in inputs_of(each)), default=0)
+    return depths[id(root)]
 
 
 def _calls_in(plan: Release | Select) -> Iterator[Call]:

@@ -8,6 +8,7 @@ from hushroom._engines.arithmetic import Arithmetic
 from hushroom._engines.recent import Recent
 from hushroom._engines.session import Session
 from hushroom._errors import InputError, InternalError, Refused
+from hushroom._plan.schema import TableSchema
 from hushroom._plan.types import Type
 
 
@@ -25,7 +26,8 @@ class Stored:
 
     `folded` has the columns that the engine takes for equal in another case. The rows are
     `computed` if code of the owner's runs on them, as in a view. `files` changes when the
-    table's files do, where one value in a file can defeat its reader.
+    table's files do, where one value in a file can defeat its reader. `family` names it and
+    its partitions, however it was spelt. `cautions` are for the steward.
     """
 
     relation: str
@@ -33,6 +35,8 @@ class Stored:
     folded: Collection[str] = ()
     computed: bool = False
     files: str | None = None
+    family: Collection[str] = ()
+    cautions: Collection[str] = ()
 
 
 class RemoteSession(Session, Protocol):
@@ -47,17 +51,22 @@ class RemoteSession(Session, Protocol):
 
 
 class Warehouse(Protocol):
-    """`title` is for messages. Before a WITH query, `inline` says that it is not worth storing,
-    and `opaque` that the planner must not look inside it."""
+    """`title` is for messages. `inline` goes before a WITH query that is never worth storing.
+
+    `deepest` is how many joins, groupings and windows it can be trusted to stack.
+    """
 
     title: str
     inline: str
-    opaque: str
+    deepest: int
     arithmetic: Arithmetic
     rehearsed: Recent[None]
 
     def open(self) -> RemoteSession:
         """Raises if the engine cannot be reached, or could not run a statement."""
+
+    def stand_in(self, table: TableSchema) -> str:
+        """What follows AS for a table of nobody's rows, which the planner cannot see through."""
 
     def type_of(self, stored: str, /) -> Type | None: ...
 

@@ -4,7 +4,9 @@ import re
 import threading
 from collections.abc import Callable, Mapping
 from contextlib import suppress
+from pathlib import Path
 from typing import Any, TypeVar
+from urllib.parse import unquote, urlsplit
 
 from hushroom._engines.arithmetic import Arithmetic
 from hushroom._engines.remote.warehouse import (
@@ -24,6 +26,8 @@ from hushroom._plan.fingerprint import fingerprint
 _Result = TypeVar("_Result")
 
 _SECONDS_FOR_AN_EXECUTOR = 120
+_CHAR_TYPE = "__CHAR_VARCHAR_TYPE_STRING"
+_STAMP = ("path", "length", "unix_micros(modificationTime)")
 _MOST_CAUSES = 5
 _NO_TABLE = "there is no such table"
 _OBSTACLES = {
@@ -87,10 +91,13 @@ class SparkSession:
                 raise unreadable(TITLE, place, _NO_TABLE, hint) from None
             why, hint = _OBSTACLES.get(kind, (kind, "try to read it in Spark itself."))
             raise unreadable(TITLE, place, why, hint) from None
-        columns = {each.name: each.dataType.simpleString() for each in fields}
+        columns = {
+            each.name: each.metadata.get(_CHAR_TYPE) or each.dataType.simpleString()
+            for each in fields
+        }
         folded = {name for name, stored in columns.items() if " collate " in stored.lower()}
         computed = is_view or not files
-        stamp = None if computed else fingerprint(sorted(files))
+        stamp = None if computed else fingerprint(self._stamps(sorted(files)))
         return Stored(self._view("stored", frame), columns, folded, computed, stamp)
 
     def tables(self) -> list[str]:
@@ -104,6 +111,18 @@ class SparkSession:
             # Otherwise they would stay until Java next collects its garbage.
             for frame in self._kept:
                 frame._jdf.queryExecution().analyzed().rdd().unpersist(False)
+
+    def _stamps(self, files: list[str]) -> list[tuple[object, ...]]:
+        """A file can be overwritten under its own name. This only decides when to decode again."""
+        if not is_connect(self._url) and all(each.startswith("file:") for each in files):
+            with suppress(OSError):
+                found = ((each, Path(unquote(urlsplit(each).path)).stat()) for each in files)
+                return [(each, own.st_size, own.st_mtime_ns) for each, own in found]
+        patterns = [re.sub(r"([*?\[\]{}\\])", r"\\\1", unquote(each)) for each in files]
+        reader = self._spark.read.format("binaryFile")
+        return self._run(
+            lambda: sorted(map(tuple, reader.load(patterns).selectExpr(*_STAMP).collect()))
+        )
 
     def _checkpoint(self, frame: Any) -> Any:
         if not is_connect(self._url):

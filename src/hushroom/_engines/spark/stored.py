@@ -59,4 +59,5 @@ def _canonical(cell: str, stored: str, source: Type) -> str:
         return cell
     # Spark stores any bytes as text, and its functions can read past the end of broken ones.
     plain = cell if stored == "string" else f"CAST({cell} AS STRING)"
-    return f"try_validate_utf8({plain})"
+    valid = f"try_validate_utf8({plain})"
+    return f"rtrim({valid})" if stored.startswith("char(") else valid

@@ -7,26 +7,30 @@ from pathlib import Path
 from hushroom._connections.addresses import expand
 from hushroom._engines.arithmetic import Arithmetic
 from hushroom._engines.recent import Recent
+from hushroom._engines.relations import ROW_NUMBER
 from hushroom._engines.spark import quoting, stored
 from hushroom._engines.spark.arithmetic import SPARK_ARITHMETIC
 from hushroom._engines.spark.session import SparkSession
 from hushroom._engines.spark.settings import SETTINGS
 from hushroom._engines.spark.starting import TITLE, new_session
+from hushroom._plan.schema import TableSchema
 from hushroom._plan.types import Type
 
-_OWN = {
+_RUNNING = {
+    # Privacy: this rule skips a stage whose input is empty, and with it any fault of that stage.
+    "spark.sql.adaptive.optimizer.excludedRules": (
+        "org.apache.spark.sql.execution.adaptive.AQEPropagateEmptyRelation"
+    ),
     # Privacy: the names of a table's folders must not decide a column's type.
     "spark.sql.sources.partitionColumnTypeInference.enabled": "false",
     # A table with a file left out would give a wrong answer, and say nothing.
     "spark.sql.files.ignoreCorruptFiles": "false",
     "spark.sql.files.ignoreMissingFiles": "false",
-    # Otherwise each session has its own class loader, and compiles the same code again.
-    "spark.sql.artifact.isolation.enabled": "false",
 }
 
 
 class SparkWarehouse:
-    title, inline, opaque = TITLE, "", ""
+    title, inline, deepest = TITLE, "", 40
     arithmetic: Arithmetic = SPARK_ARITHMETIC
 
     def __init__(self, url: str, options: Mapping[str, str], timeout: int, scratch: Path) -> None:
@@ -39,13 +43,22 @@ class SparkWarehouse:
         options = {name: expand(value) for name, value in self._options.items()}
         session = SparkSession(new_session(url, options, self._scratch), url, self._timeout)
         try:
-            session.configure(SETTINGS | _OWN, options)
+            session.configure(SETTINGS | _RUNNING, options)
             if url and not url.startswith("local["):
                 session.require_executor()
         except BaseException:
             session.close()
             raise
         return session
+
+    def stand_in(self, table: TableSchema) -> str:
+        """One row of NULLs. With none, Spark would run no task, and so try nothing out."""
+        dialect = self.arithmetic.dialect
+        items = [
+            f"get(array({dialect.constant(None, each.type)}), INT(id)) AS {dialect.name(each.name)}"
+            for each in table.columns
+        ]
+        return f"(SELECT {', '.join([*items, f'id AS {dialect.name(ROW_NUMBER)}'])} FROM range(1))"
 
     def type_of(self, name: str, /) -> Type | None:
         return stored.type_of(name)
