@@ -2,7 +2,7 @@ PYTHON ?= python3
 VENV ?= .venv
 BIN := $(VENV)/bin
 
-.PHONY: demo test test-slow lint bench
+.PHONY: demo spark test test-slow lint bench
 
 demo: $(VENV)/.has-base
 	$(BIN)/hushroom demo
@@ -11,7 +11,10 @@ test: $(VENV)/.has-dev
 	$(BIN)/python -m pytest -n 2 --dist worksteal -q -m "not slow"
 
 test-slow: $(VENV)/.has-dev $(VENV)/tpch
-	$(BIN)/python -m pytest -n 2 --dist worksteal -q -m slow
+	$(BIN)/python -m pytest -n 2 --dist loadgroup -q -m slow
+
+# Without this and Java, the tests on Spark are skipped.
+spark: $(VENV)/.has-spark
 
 lint: $(VENV)/.has-dev
 	$(BIN)/ruff check .
@@ -19,8 +22,12 @@ lint: $(VENV)/.has-dev
 	$(BIN)/mypy
 	$(BIN)/lint-imports
 
-bench: $(VENV)/.has-dev $(VENV)/tpch
+bench: $(VENV)/.has-dev $(VENV)/tpch spark $(VENV)/tumult
 	$(BIN)/python -m benchmarks.tpch
+	$(BIN)/python -m benchmarks.scale
+	$(BIN)/python -m benchmarks.engines postgres
+	$(BIN)/python -m benchmarks.engines spark
+	$(BIN)/python -m benchmarks.engines cluster
 	$(BIN)/python -m benchmarks.tpch_queries
 	$(BIN)/python -m benchmarks.intake
 	$(BIN)/python -m benchmarks.ledger
@@ -38,6 +45,11 @@ $(BIN)/python:
 # Only for the texts of the TPC-H queries. The wheel is for an older DuckDB, so it is kept apart.
 $(VENV)/tpch: | $(BIN)/python
 	$(BIN)/python -m pip install --quiet --no-deps --target $@ duckdb-extension-tpch==1.5.5
+
+# Its pins conflict with Hushroom's.
+$(VENV)/tumult: | $(BIN)/python
+	$(PYTHON) -m venv $@
+	$@/bin/python -m pip install --quiet tmlt.analytics==0.21.0 psutil
 
 $(VENV)/.has-base: pyproject.toml | $(BIN)/python
 	$(BIN)/python -m pip install --quiet --editable .

@@ -12,6 +12,15 @@ settings.register_profile("long", max_examples=1500, **_COMMON)
 settings.load_profile(os.environ.get("HYPOTHESIS_PROFILE", "quick"))
 
 
+@pytest.hookimpl(tryfirst=True)
+def pytest_collection_modifyitems(items):
+    """Spark takes seconds to start and a minute to warm up, so one worker runs all its tests."""
+    for item in items:
+        if "spark" in item.fixturenames or item.get_closest_marker("spark"):
+            for mark in (pytest.mark.slow, pytest.mark.spark, pytest.mark.xdist_group("spark")):
+                item.add_marker(mark)
+
+
 @pytest.fixture(scope="session")
 def shop_data(tmp_path_factory):
     return write_shop(tmp_path_factory.mktemp("shop-data"))

@@ -1,10 +1,12 @@
 import pytest
 
-from tests.conformance.sites import REMOTE, open_on
+from tests.conformance.sites import open_on
 from tests.support import SHOP_TABLES
 
 
-@pytest.fixture(scope="session", params=REMOTE)
+@pytest.fixture(
+    scope="session", params=["postgres", pytest.param("spark", marks=pytest.mark.spark)]
+)
 def engine(request):
     return request.param
 

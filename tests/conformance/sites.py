@@ -6,14 +6,11 @@ from pathlib import Path
 from tempfile import TemporaryDirectory
 
 import duckdb
-import pytest
 
 import hushroom
 from tests.statistics import tables_of
 from tests.support import write_settings
 
-# Starting Spark alone takes longer than the everyday tests can spare.
-REMOTE = ["postgres", pytest.param("spark", marks=[pytest.mark.slow, pytest.mark.spark])]
 _POSTGRES_TYPES = {"DOUBLE": "double precision", "VARCHAR": "text"}
 
 

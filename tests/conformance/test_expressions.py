@@ -15,6 +15,8 @@ from tests.conformance.sites import both
 from tests.engines.hostile import NEARLY, TOGETHER, VALUES, write_hostile
 from tests.sql.samples import dialect_cases, function_blocks, open_samples, shown
 
+pytestmark = pytest.mark.slow
+
 _AT_ONCE = 25
 REFUSED = {
     "postgres": {

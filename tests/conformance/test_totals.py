@@ -20,6 +20,8 @@ from tests.sql.samples import lines_of
 from tests.statistics import Choices, computed, statistics_of
 from tests.support import HUGE
 
+pytestmark = pytest.mark.slow
+
 
 def compiled(tables, sql):
     return compile_query(Source(sql), tables.schema, "person", tables.engine.select)

@@ -12,7 +12,6 @@ from tests import services
 from tests.support import exact, write_settings
 
 COUNT = "SELECT COUNT(*) FROM t"
-needs_spark = lambda test: pytest.mark.spark(pytest.mark.slow(test))  # noqa: E731
 
 
 def open_table(folder, table, **dataset):
@@ -41,7 +40,6 @@ def catalog(spark):
     return f"sc://127.0.0.1:{spark.conf.get(services.CONNECT_PORT)}"
 
 
-@needs_spark
 @pytest.mark.parametrize("connect", [False, True], ids=["here", "connect"])
 def test_a_catalog_table_is_queried_and_a_missing_one_is_named(catalog, tmp_path, connect):
     where = {"url": catalog} if connect else {}
@@ -52,7 +50,6 @@ def test_a_catalog_table_is_queried_and_a_missing_one_is_named(catalog, tmp_path
     assert "there is no such table" in fails(missing, kind=hushroom.InputError).message
 
 
-@needs_spark
 def test_the_callers_own_session_is_left_as_it_was(spark, catalog, tmp_path):
     before = spark.conf.getAll, spark.sql("SHOW VIEWS").collect()
     kept = spark.sparkContext._jsc.getPersistentRDDs
@@ -62,7 +59,6 @@ def test_the_callers_own_session_is_left_as_it_was(spark, catalog, tmp_path):
     assert set(kept()) <= held
 
 
-@needs_spark
 def test_a_query_cannot_aim_at_the_row_on_which_a_view_fails(catalog, tmp_path):
     workspace = open_table(tmp_path, {"table": "shop.v"})
     errors = [fails(workspace, f"SELECT SUM(y) FROM t WHERE pid = {each}") for each in (7, 8)]
@@ -70,7 +66,6 @@ def test_a_query_cannot_aim_at_the_row_on_which_a_view_fails(catalog, tmp_path):
     assert errors[0].__context__ is None
 
 
-@needs_spark
 def test_new_files_are_seen_and_a_query_cannot_aim_at_a_bad_one(spark, tmp_path):
     write_part(tmp_path, "2024-01-01", {"pid": range(50), "x": range(50)})
     workspace = open_table(tmp_path, {"path": "t", "columns": {"day": {"type": "date"}}})
@@ -85,7 +80,6 @@ def test_new_files_are_seen_and_a_query_cannot_aim_at_a_bad_one(spark, tmp_path)
     assert "Nothing was charged" in second.hint
 
 
-@needs_spark
 def test_a_file_that_is_overwritten_is_decoded_again(spark, tmp_path):
     write_part(tmp_path, "1", {"pid": range(50), "x": range(50)})
     workspace, file = open_table(tmp_path, {"path": "t"}), tmp_path / "t/day=1/part.parquet"
@@ -99,7 +93,6 @@ def test_a_file_that_is_overwritten_is_decoded_again(spark, tmp_path):
     assert fails(workspace, sql).code == "bad_file"
 
 
-@needs_spark
 def test_a_plan_too_deep_for_java_is_refused_whoever_is_in_the_data(catalog, tmp_path):
     windows = ", ".join(f"max(x) OVER (PARTITION BY pid ORDER BY x + {n})" for n in range(45))
     sql = f"SELECT SUM(w) FROM (SELECT greatest({windows}) AS w FROM t WHERE pid = 777)"
@@ -107,7 +100,6 @@ def test_a_plan_too_deep_for_java_is_refused_whoever_is_in_the_data(catalog, tmp
     assert "more than 40 joins" in error.message
 
 
-@needs_spark
 def test_padding_is_no_part_of_a_value(spark, tmp_path):
     spark.sql("CREATE TABLE padded (pid CHAR(8), code CHAR(4)) USING parquet")
     spark.sql("INSERT INTO padded VALUES ('p7', 'a'), ('p8', 'b')")
@@ -115,13 +107,11 @@ def test_padding_is_no_part_of_a_value(spark, tmp_path):
     assert exact(workspace, f"{COUNT} WHERE pid = 'p7' AND code = 'a'") == [(1,)]
 
 
-@needs_spark
 def test_a_slow_statement_is_stopped(spark, tmp_path):
     spark.sql("CREATE VIEW endless AS SELECT id AS pid FROM range(1e13::BIGINT) WHERE sin(id) > 2")
     assert fails(open_table(tmp_path, {"table": "endless"}, timeout=2)).code == "time_limit"
 
 
-@needs_spark
 def test_a_server_that_is_not_there_is_found_before_the_charge(spark, tmp_path):
     with services.closed_port() as port:
         url = f"sc://127.0.0.1:{port}/;token=h0rse"
