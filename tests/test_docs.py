@@ -97,6 +97,9 @@ def test_the_room_examples_run_on_the_demo(tmp_path, monkeypatch):
 def test_the_other_examples_are_valid(tmp_path):
     (tmp_path / "hushroom.yaml").write_text(blocks("workspace.md", "yaml")[0])
     assert hushroom.open(tmp_path).budget().epsilon == 4
+    (tmp_path / "far").mkdir()
+    (tmp_path / "far/hushroom.yaml").write_text(blocks("engines.md", "yaml")[0])
+    assert hushroom.open(tmp_path / "far").budget().epsilon == 4
     for text in blocks("budget.md", "yaml"):
         assert policy.Policy.model_validate(yaml.safe_load(text)["policy"]) != policy.Policy()
 
