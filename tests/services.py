@@ -17,7 +17,12 @@ CONNECT_PORT = "spark.connect.grpc.binding.port"
 # Tables are tiny, so Spark is set up to start fast and to run each job as one task.
 SPARK_OPTIONS = {
     "spark.sql.shuffle.partitions": "1",
-    "spark.driver.extraJavaOptions": "-XX:TieredStopAtLevel=1 -XX:+UseSerialGC",
+    "spark.driver.extraJavaOptions": (
+        "-XX:TieredStopAtLevel=1 -XX:+UseSerialGC -XX:ReservedCodeCacheSize=256m -Xms2g"
+    ),
+    "spark.driver.memory": "4g",
+    "spark.sql.ui.retainedExecutions": "10",
+    "spark.sql.ui.explainMode": "simple",
     "spark.ui.enabled": "false",
     "spark.ui.showConsoleProgress": "false",
     "spark.driver.host": "127.0.0.1",

@@ -25,7 +25,7 @@ REFUSED = {
         *("regexp_replace(s, '(x)|', '\\1\\\\', 'g')", "regexp_extract(s, 'a|ab', 0)"),
         *("regexp_extract(s, '(x)?(.)', 1)", "z::TIMESTAMPTZ", "year(s)"),
     },
-    "spark": set(),
+    "spark": {"z SIMILAR TO '(.*)*'"},
 }
 
 

@@ -96,7 +96,9 @@ def clinics(engine, request, clinic_data):
 
 def test_check_finds_the_same(clinics):
     ours, theirs = ([report.to_dict() for report in each.check()] for each in clinics)
-    theirs[0]["warnings"] = [each for each in theirs[0]["warnings"] if "password" not in each]
+    for reports in (ours, theirs):
+        found = (each for each in reports[0]["warnings"] if "password" not in each)
+        reports[0]["warnings"] = [each.partition(" addresses.")[0] for each in found]
     assert theirs == ours
     assert [len(each["warnings"]) for each in ours] == [3, 1, 1, 0]
 

@@ -247,6 +247,16 @@ def test_a_table_that_is_not_there_is_named(site, table, words):
     assert words in str(fails(site.open(table), kind=hushroom.InputError))
 
 
+def test_init_takes_a_schema_by_a_pattern_and_a_table_in_another_is_suggested(site, monkeypatch):
+    site.run(
+        'CREATE SCHEMA crm; CREATE TABLE crm."Calls" AS TABLE t; CREATE TABLE crm.kinds (n int)'
+    )
+    monkeypatch.setenv("SHOP_URL", site.url)
+    given = {"url": site.url, "person": "pid", "public": ["kinds"], "folder": site.folder / "new"}
+    assert [each.table for each in hushroom.init("crm.*", **given).tables] == ["calls", "kinds"]
+    assert 'did you mean crm."Calls"?' in fails(site.open("crm.Calls")).hint
+
+
 def test_only_granted_and_usable_columns_are_offered(site):
     site.run("ALTER TABLE t ADD tags json, ADD secret text")
     (report,) = site.open(url=site.reader("SELECT (pid, x, tags)")).check()

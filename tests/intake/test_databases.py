@@ -244,6 +244,8 @@ def test_init_lists_the_tables(tmp_path):
     setup = hushroom.init(write(tmp_path / "shop.db", ORDERS + sql), person="pid", folder=tmp_path)
     assert [(each.table, each.rows) for each in setup.tables] == [("t", 100), ("s_lines", 100)]
     assert setup.left_out == ["p"]
+    again = hushroom.init(tmp_path / "shop.db", person="pid", public=["P"], folder=tmp_path / "b")
+    assert [each.table for each in again.tables if not each.contribution] == ["p"]
 
 
 def test_risk_takes_the_only_table_or_says_how_to_choose(tmp_path, capsys):

@@ -19,7 +19,7 @@ def expand(text: str) -> str:
     def value(found: re.Match[str]) -> str:
         if not (own := os.environ.get(found[1], "").strip("\r\n")):
             raise InputError(
-                f"the environment variable {found[1]} is not set, and hushroom.yaml uses it",
+                f"the environment variable {found[1]} is not set, and a URL or an option uses it",
                 f"set it where Hushroom runs, as in: export {found[1]}=...",
                 code="bad_address",
             )

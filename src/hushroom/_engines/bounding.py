@@ -83,7 +83,8 @@ class Bounding:
     def within(self, table: str, keys: Sequence[Row]) -> str:
         """A query for the rows of `source` or `cells` that are in these groups."""
         types = [each.expression.type for each in self.release.keys]
-        if len(types) == 1 and 0 < len(keys) <= _MOST_IN_LIST and (None,) not in keys:
+        few = len(types) == 1 and 0 < len(keys) <= _MOST_IN_LIST
+        if few and all(value is not None and str(value).isprintable() for (value,) in keys):
             listed = ", ".join(self._dialect.constant(value, types[0]) for (value,) in keys)
             return f"SELECT * FROM {table} AS own WHERE {self.keys[0]} IN ({listed})"
         shown = [Column(f"shown{n}", type_) for n, type_ in enumerate(types)]

@@ -173,6 +173,8 @@ def _notes(dataset: Dataset | None, rows: dict[str, int]) -> list[str]:
     tables = dataset.settings.tables if dataset else {}
     if unnamed := [n for n, t in tables.items() if not t.public and not t.person]:
         notes.append(f"Nobody can be found in {', '.join(unnamed)}, which has no person column.")
+    if led := [name for name, each in tables.items() if not isinstance(each.person, str | None)]:
+        notes.append(f"Their rows in {', '.join(led)} are left out too, and are not counted here.")
     return [
         *notes,
         "Your own files, databases and backups are unchanged: erase the person there too.",

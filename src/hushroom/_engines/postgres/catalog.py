@@ -76,13 +76,14 @@ def describe(transaction: Transaction, place: Place) -> Stored:
 
 def tables(transaction: Transaction) -> list[str]:
     query = (
-        "SELECT relname FROM pg_catalog.pg_class"
-        " JOIN pg_catalog.pg_namespace ON pg_namespace.oid = relnamespace"
-        f" WHERE {_READABLE} AND NOT relispartition AND relpersistence <> 't'"
-        " AND nspname = ANY (pg_catalog.current_schemas(false))"
-        " AND pg_catalog.has_any_column_privilege(pg_class.oid, 'SELECT') ORDER BY relname"
+        "SELECT CAST(CAST(pg_class.oid AS pg_catalog.regclass) AS pg_catalog.text)"
+        " FROM pg_catalog.pg_class JOIN pg_catalog.pg_namespace ON pg_namespace.oid = relnamespace"
+        f" WHERE {_READABLE} AND NOT relispartition AND nspname !~ '^(pg_|information_schema$)'"
+        " AND pg_catalog.has_schema_privilege(relnamespace, 'USAGE')"
+        " AND pg_catalog.has_any_column_privilege(pg_class.oid, 'SELECT')"
+        " ORDER BY NOT pg_catalog.pg_table_is_visible(pg_class.oid), nspname, relname"
     )
-    return list(dict.fromkeys(name for (name,) in _as_the_user(transaction, query)))
+    return [name for (name,) in _as_the_user(transaction, query)]
 
 
 def _as_the_user(transaction: Transaction, query: str) -> list[tuple[Any, ...]]:

@@ -44,7 +44,7 @@ class RemoteSession(Session, Protocol):
         """From the catalog or a file's footer. Raises if the table cannot be read."""
 
     def tables(self) -> list[str]:
-        """The names of the tables and views that need no schema before them."""
+        """Tables and views that the user can read, each as SQL spells it."""
 
     def close(self) -> None:
         """Let go of the snapshot and of everything that was kept."""

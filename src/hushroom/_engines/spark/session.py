@@ -35,6 +35,10 @@ _OBSTACLES = {
     "UNABLE_TO_INFER_SCHEMA": ("no Parquet file is there", "correct the path."),
     "CANNOT_READ_FILE_FOOTER": ("it is not Parquet", "put any other format in the catalog."),
     "FAILED_READ_FILE": ("it is not Parquet", "put any other format in the catalog."),
+    "PARQUET_TYPE_ILLEGAL": (
+        "a column has a type that Spark lacks, such as UUID",
+        "write the file again with that column as text.",
+    ),
     "PARSE_SYNTAX_ERROR": ("that is not a name", "write SCHEMA.NAME, with `marks` on an odd part."),
 }
 
@@ -101,7 +105,9 @@ class SparkSession:
         return Stored(self._view("stored", frame), columns, folded, computed, stamp)
 
     def tables(self) -> list[str]:
-        return sorted(name for _, name, temporary in self.fetch("SHOW TABLES") if not temporary)
+        """Of the current schema."""
+        names = sorted(name for _, name, temporary in self.fetch("SHOW TABLES") if not temporary)
+        return [each if each.isidentifier() else quoting.identifier(each) for each in names]
 
     def close(self) -> None:
         with suppress(Exception):

@@ -27,6 +27,7 @@ _QUIET = {
     "spark.app.name": "hushroom",
     "spark.ui.enabled": "false",
     "spark.ui.showConsoleProgress": "false",
+    "spark.sql.ui.retainedExecutions": "10",
     "spark.driver.defaultJavaOptions": "-Dlog4j2.configurationFile="
     + (Path(__file__).parent / "log4j2.properties").as_uri(),
 }

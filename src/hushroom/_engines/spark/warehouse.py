@@ -23,6 +23,8 @@ _RUNNING = {
     ),
     # Privacy: the names of a table's folders must not decide a column's type.
     "spark.sql.sources.partitionColumnTypeInference.enabled": "false",
+    # Otherwise what the parser remembers of long statements fills the driver's memory.
+    "spark.sql.parser.manageParserCaches": "true",
     # A table with a file left out would give a wrong answer, and say nothing.
     "spark.sql.files.ignoreCorruptFiles": "false",
     "spark.sql.files.ignoreMissingFiles": "false",

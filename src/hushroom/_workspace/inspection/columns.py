@@ -111,6 +111,8 @@ def direct_identifiers(probe: Probe) -> list[str]:
     with probe.tables.engine.session() as session:
         found = identifying(session, probe.table.columns, rows)
     advice = "Leave it out of the table unless queries need it."
+    if probe.tables.dataset.settings.engine != "duckdb":
+        advice = "Unless queries need it, name a view that leaves it out."
     if isinstance(probe.table.ownership, Public):
         advice = "This table is public, so any analyst can list them all."
     return [

@@ -118,8 +118,11 @@ def _dataset_name(root: Path) -> str:
 def _tables(
     root: Path, files: Sequence[PathLike], public: Sequence[PathLike], options: dict[str, Any]
 ) -> list[Draft]:
-    open_to_all = [locate(root, each) for each in public]
-    paths = list(dict.fromkeys([*(locate(root, each) for each in files), *open_to_all]))
+    private = [locate(root, each) for each in files]
+    inside = {part["table"].lower() for p in private for _, part in _parts(p) if "table" in part}
+    named = inside.intersection(str(each).lower() for each in public)
+    open_to_all = [locate(root, each) for each in public if str(each).lower() not in named]
+    paths = list(dict.fromkeys([*private, *open_to_all]))
     if not 0 < len(paths) <= MAX_TABLES:
         hint = "put a pattern in quotes to make one table of many files, as in 'orders-*.csv'."
         raise InputError(f"give from 1 to {MAX_TABLES} files", hint)
@@ -130,7 +133,8 @@ def _tables(
         for title, part in _parts(path):
             name = guesses.table_name(title, [t.name for t in tables])
             settings = {"path": relative.as_posix(), **part, **options}
-            tables.append(Draft(name, settings, Public() if path in open_to_all else None))
+            is_public = path in open_to_all or part.get("table", "").lower() in named
+            tables.append(Draft(name, settings, Public() if is_public else None))
     return tables
 
 
@@ -160,20 +164,22 @@ def _survey(survey: Survey, tables: list[Draft], wanted: list[str], each_row: bo
     survey.find_people(tables, wanted)
     people = [t.ownership.column for t in tables if isinstance(t.ownership, PersonColumn)]
     if not people and (wanted or not each_row):
-        raise _nobody(wanted, [c for columns in survey.columns.values() for c in columns])
+        raise _nobody(
+            wanted, [c for t in tables if not t.ownership for c in survey.columns[t.name]]
+        )
     survey.read()
     survey.find_key_paths()
     survey.find_keys()
     for table in tables:
         table.ownership = table.ownership or (EachRow() if each_row else None)
     survey.discard_unused()
-    return guesses.unit_for(next(iter(people), None))
+    return guesses.unit_for(" ".join(people))
 
 
 def _nobody(wanted: list[str], columns: list[str]) -> InputError:
     if wanted:
         hint = suggest(wanted[0], dict.fromkeys(columns), "columns")
-        return InputError(f"no table has a column {wanted[0]}", hint, code="bad_file")
+        return InputError(f"no private table has a column {wanted[0]}", hint, code="bad_file")
     likely = next((each for each in columns if guesses.looks_like_key(each)), "COLUMN")
     return InputError(
         "nothing says who each row is about",

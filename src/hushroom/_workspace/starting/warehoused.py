@@ -3,6 +3,7 @@
 import os
 import re
 from collections.abc import Sequence
+from fnmatch import fnmatchcase
 from pathlib import Path
 
 from hushroom._connections.addresses import expand, has_secret
@@ -49,17 +50,12 @@ def drafts(
     root: Path, snapshot: Snapshot, on_spark: bool, private: Sequence[str], public: Sequence[str]
 ) -> list[Draft]:
     """With no `private` table named, it takes every one that the user may read."""
-    if not private:
+    patterns = [each for each in (*private, *public) if "*" in each and not on_spark]
+    if patterns or not private:
         with snapshot.session() as session:
             found = session.tables()
-        private = [
-            each if each.isidentifier() and each.islower() else _exact(each, on_spark)
-            for each in found
-        ]
-        public = [next((f for f in private if f.lower() == each.lower()), each) for each in public]
-    if not private:
-        hint = "name each as SCHEMA.NAME" + ", or by its Parquet files" * on_spark
-        raise InputError("the user can read no table in their usual schemas", f"{hint}.")
+        public = [each for written in public for each in _meant(written, found)]
+        private = [each for written in private or ["*"] for each in _meant(written, found)]
     tables: list[Draft] = []
     for written in dict.fromkeys([*private, *public]):
         taken = [each.name for each in tables]
@@ -72,9 +68,16 @@ def drafts(
     return tables
 
 
-def _exact(name: str, on_spark: bool) -> str:
-    mark = "`" if on_spark else '"'
-    return mark + name.replace(mark, mark * 2) + mark
+def _meant(written: str, found: Sequence[str]) -> list[str]:
+    """The tables that a name or a pattern fits, with or without their schema and quotes."""
+    bare = {each: re.sub('["`]', "", each).lower() for each in found}
+    for part in (bare, {each: name.rpartition(".")[2] for each, name in bare.items()}):
+        fitting = [each for each in found if fnmatchcase(part[each], written.lower())]
+        if len(fitting) == 1 or (fitting and "*" in written):
+            return fitting
+    if written == "*":
+        raise InputError("the user can read no table", "grant one, or name it as SCHEMA.NAME.")
+    return [written]
 
 
 def _path(root: Path, written: str) -> str | None:

@@ -14,7 +14,7 @@ SHOWN = frozenset(
     memory_limit needs_delta no_quasi_identifier not_a_party not_a_query not_approved not_granted
     not_officer not_private not_recipient over_query_cap party_suspended plan_spent prior_not_stated
     promise_provable quota_spent refused rejected request_conflict request_unanswered
-    risk_not_accepted room_ended room_restricted stale_approval table_changed table_deleted
+    risk_not_accepted room_ended room_restricted stale_approval table_deleted
     time_limit too_large unauthenticated unknown_answer unknown_certificate unknown_column
     unknown_dataset unknown_partner unknown_query unknown_table unknown_user unsupported
     users_damaged users_too_new verification_failed
