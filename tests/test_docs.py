@@ -94,6 +94,20 @@ def test_the_room_examples_run_on_the_demo(tmp_path, monkeypatch):
     assert hushroom.open().room("campaign").show()["notes"] == []
 
 
+def test_the_local_examples_run(tmp_path, monkeypatch, capsys):
+    monkeypatch.chdir(tmp_path)
+    Path("hushroom.yaml").write_text(blocks("local.md", "yaml")[0])
+    for line in blocks("local.md", "sh")[0].splitlines():
+        command, _, file = line.partition(" >> ")
+        assert run(shlex.split(command)[1:]) == 0, line
+        printed = capsys.readouterr().out
+        if file:
+            Path(file).write_text(printed)
+    exec(blocks("local.md", "python")[0], {})
+    assert hushroom.open().local("browser").estimate().reports == 1
+    assert hushroom.open().local("place").estimate().reports == 1
+
+
 def test_the_other_examples_are_valid(tmp_path):
     (tmp_path / "hushroom.yaml").write_text(blocks("workspace.md", "yaml")[0])
     assert hushroom.open(tmp_path).budget().epsilon == 4
@@ -114,6 +128,7 @@ def test_every_setting_and_public_name_is_documented():
         hushroom.Explanation,
         hushroom.Plan,
         hushroom.Assessment,
+        hushroom.Estimate,
     ):
         names |= {field.name for field in dataclasses.fields(result) if field.name[0] != "_"}
     quoted = set(re.findall(r"\w+", " ".join(re.findall(r"`([^`\n]+)`", MANUAL))))

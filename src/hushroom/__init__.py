@@ -1,7 +1,7 @@
 """Share what your data says about people without exposing any one of them.
 
-Only the names in `__all__` and the module `dbapi` are public. Modules and attributes that
-begin with an underscore can change in any release.
+Only the names in `__all__` and the modules `dbapi` and `local` are public. Modules and
+attributes that begin with an underscore can change in any release.
 """
 
 import importlib as _importlib
@@ -35,6 +35,8 @@ if _typing.TYPE_CHECKING:
     from hushroom._workspace.rooms.tokenizing import tokenize
     from hushroom._workspace.routing import Route
     from hushroom._workspace.starting.initialising import init
+    from hushroom._workspace.surveys.estimate import Estimate
+    from hushroom._workspace.surveys.survey import Survey
     from hushroom._workspace.workspace import Workspace, open
 
 __version__ = "0.1.0"
@@ -48,6 +50,7 @@ __all__ = [
     "Certificate",
     "Charge",
     "Error",
+    "Estimate",
     "Explanation",
     "InputError",
     "InternalError",
@@ -59,6 +62,7 @@ __all__ = [
     "RoomAnswer",
     "RoomDocument",
     "Route",
+    "Survey",
     "Users",
     "VerificationError",
     "Verified",
@@ -79,6 +83,7 @@ _HOMES = {
     "Budget": "budget",
     "Certificate": "certifying",
     "Charge": "answer",
+    "Estimate": "surveys.estimate",
     "Explanation": "explanation",
     "LossReport": "reporting",
     "Plan": "planning",
@@ -87,6 +92,7 @@ _HOMES = {
     "RoomAnswer": "rooms.answers",
     "RoomDocument": "rooms.papers",
     "Route": "routing",
+    "Survey": "surveys.survey",
     "Users": "membership.users",
     "Verified": "auditing",
     "Workspace": "workspace",
@@ -102,8 +108,8 @@ if not _typing.TYPE_CHECKING:
     def __getattr__(name: str) -> object:
         if name == "connect":
             return _importlib.import_module("hushroom._client.workspace").connect
-        if name == "dbapi":
-            return _importlib.import_module("hushroom.dbapi")
+        if name in ("dbapi", "local"):
+            return _importlib.import_module(f"hushroom.{name}")
         if name not in _HOMES:
             raise AttributeError(f"module 'hushroom' has no attribute {name!r}")
         return getattr(_importlib.import_module(f"hushroom._workspace.{_HOMES[name]}"), name)

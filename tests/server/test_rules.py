@@ -1,17 +1,19 @@
 """Every route, with every role, with no grant and with no token."""
 
+import json
 import re
 
 import jsonschema
 import pytest
 from fastapi import FastAPI
 
+from hushroom._catalog.surveys import SurveySettings
 from hushroom._server.app import create_app
 from hushroom._server.routing import GuardedRoute
 from hushroom._server.services import Services
 from hushroom._server.settings import Settings
 from tests.server.support import Served, refusal
-from tests.server.world import COUNT, MARKER, ROLES, write_world
+from tests.server.world import COUNT, MARKER, POLL, ROLES, write_world
 
 OPEN = "open"
 ALL = " ".join(ROLES)
@@ -19,6 +21,7 @@ OVERSEERS = "steward officer auditor"
 SHOP = {"dataset": "shop"}
 RUN = {"template": "until", "parameters": {"until": "2026-12-01"}}
 PLAN = f"queries: [{{name: n, sql: {COUNT}, epsilon: 1}}]"
+REPORT = json.loads(SurveySettings(**POLL).terms("poll").randomise("yes"))
 
 # Who may use each route, and a good request for it: a body, or else a query string.
 RULES = {
@@ -81,6 +84,11 @@ RULES = {
     "GET /v1/rooms/{room}/log": (f"{OVERSEERS} party", None),
     "POST /v1/rooms/{room}/except": ("steward officer", SHOP | {"reason": "agreed"}),
     "POST /v1/rooms/{room}/withdraw": ("party", None),
+    "GET /v1/devices/{survey}": (OPEN, None),
+    "POST /v1/devices/{survey}": (OPEN, REPORT),
+    "GET /v1/surveys/{survey}": (f"{OVERSEERS} analyst", None),
+    "POST /v1/surveys/{survey}/collect": ("steward", REPORT),
+    "POST /v1/surveys/{survey}/estimate": ("steward analyst", None),
     "GET /v1/users": ("steward", None),
     "POST /v1/users": ("steward", {"name": "new", "role": "analyst", "datasets": ["shop"]}),
     "POST /v1/users/{name}/grant": ("steward", {"datasets": ["payroll"]}),
@@ -126,7 +134,7 @@ def walk(tmp_path_factory):
         entry = server.ok("steward", "POST /v1/certificates", SHOP)["entry"]
         job = server("acme", "GET /v1/budget", headers={"Prefer": "respond-async"}).json()
         places = {"file": "index.html", "reference": "x", "room": "campaign", "name": "new"}
-        places |= {"entry": entry, "id": job["id"]}
+        places |= {"entry": entry, "id": job["id"], "survey": "poll"}
         found = {}
         for route, (_, request) in RULES.items():
             address = route.format(**places) + (f"?{request}" if isinstance(request, str) else "")
@@ -151,7 +159,7 @@ def test_a_route_lets_in_its_roles_and_nobody_else(walk, route):
             continue
         assert own.status_code < 500 and "not_permitted" not in own.text[:40], own.text
         if UNGRANTED.fullmatch(route):
-            assert not re.search("shop|payroll|campaign|acme", bare.text), bare.text
+            assert not re.search("shop|payroll|campaign|poll|acme", bare.text), bare.text
         else:
             assert 400 <= bare.status_code < 500, bare.text
 

@@ -1,4 +1,4 @@
-"""Two datasets, a room and a user in each role, with markers in all that is private."""
+"""Two datasets, a room, a survey and a user in each role, with markers in all that is private."""
 
 import hushroom
 from tests.room import support as rooms
@@ -9,6 +9,7 @@ ROLES = ("steward", "officer", "analyst", "auditor", "party")
 MARKER = "zq7marker"
 PEOPLE = 1237
 COUNT = "SELECT COUNT(*) AS n FROM people"
+POLL = {"epsilon": 1, "values": ["yes", "no"], "open": True}
 
 
 def write_world(folder, **policy):
@@ -37,6 +38,7 @@ def write_world(folder, **policy):
     }
     purchases = [each | {"note": f"{MARKER}{n}"} for n, each in enumerate(rooms.everyday())]
     rooms.open_room(folder, purchases, approve=False, datasets=datasets)
+    rooms.edit(folder, lambda content: content.update(surveys={"poll": POLL}))
     with hushroom.open(folder) as workspace:
         add = workspace.users.add
         users = [add(role, role=role, everything=True) for role in ROLES if role != "party"]

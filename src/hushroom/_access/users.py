@@ -1,6 +1,6 @@
 """A user of the server. The role says what they may do, and the grants say to what."""
 
-from collections.abc import Mapping
+from collections.abc import Iterable, Mapping
 from typing import Literal, TypeAlias, TypeVar, get_args
 
 from pydantic import BaseModel, ConfigDict
@@ -9,7 +9,7 @@ from hushroom._errors import Refused
 
 Role: TypeAlias = Literal["steward", "officer", "analyst", "auditor", "party"]
 ROLES: tuple[Role, ...] = get_args(Role)
-# These see what everyone has done with the datasets and rooms that they are granted.
+# These see what everyone has done with the datasets, rooms and surveys that they are granted.
 OVERSEERS: tuple[Role, ...] = ("steward", "officer", "auditor")
 
 _Value = TypeVar("_Value")
@@ -46,6 +46,7 @@ class User(_Frozen):
     role: Role
     datasets: dict[str, Grant] = {}
     rooms: dict[str, str | None] = {}
+    surveys: list[str] = []
     subject: str | None = None
 
     @property
@@ -58,12 +59,24 @@ class User(_Frozen):
     def in_room(self, room: str) -> bool:
         return room.lower() in map(str.lower, self.rooms)
 
+    def in_survey(self, survey: str) -> bool:
+        return survey.lower() in map(str.lower, self.surveys)
+
     def party_in(self, room: str) -> str | None:
         return _named(self.rooms, room)
 
     def covers(self, other: "User") -> bool:
-        """Whether they are granted every dataset and room that `other` is."""
-        return all(map(self.grant, other.datasets)) and all(map(self.in_room, other.rooms))
+        """Whether they are granted every dataset, room and survey that `other` is."""
+        return all(self.granted_each(other.datasets, other.rooms, other.surveys))
+
+    def granted_each(
+        self, datasets: Iterable[str], rooms: Iterable[str], surveys: Iterable[str]
+    ) -> list[object]:
+        return [
+            *map(self.grant, datasets),
+            *map(self.in_room, rooms),
+            *map(self.in_survey, surveys),
+        ]
 
     def refusal(self, what: str) -> Refused:
         hint = "ask the steward for one."

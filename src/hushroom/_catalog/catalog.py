@@ -1,7 +1,8 @@
 """A validated workspace file: its datasets, their tables, and who owns each row."""
 
 from collections.abc import Iterable
-from dataclasses import dataclass
+from dataclasses import dataclass, field
+from functools import cached_property
 from pathlib import Path
 
 from hushroom._catalog.document import Document, Location, read_document
@@ -9,9 +10,11 @@ from hushroom._catalog.file import LedgerSettings, WorkspaceSettings
 from hushroom._catalog.placement import check_placement
 from hushroom._catalog.rooms import RoomSettings
 from hushroom._catalog.settings import DatasetSettings, KeyPathSettings, TableSettings
+from hushroom._catalog.surveys import SurveySettings
 from hushroom._catalog.validation import validate
 from hushroom._errors import InputError, suggest
 from hushroom._plan.schema import EachRow, KeyPath, Ownership, PersonColumn, Public, identifiers
+from hushroom.local import _Terms
 
 FILE_NAME = "hushroom.yaml"
 
@@ -104,10 +107,21 @@ class RoomSpec:
 
 
 @dataclass(frozen=True)
+class SurveySpec:
+    name: str
+    settings: SurveySettings
+
+    @cached_property
+    def terms(self) -> _Terms:
+        return self.settings.terms(self.name)
+
+
+@dataclass(frozen=True)
 class Catalog:
     datasets: dict[str, Dataset]
     rooms: dict[str, RoomSpec]
     ledger: LedgerSettings | None = None
+    surveys: dict[str, SurveySpec] = field(default_factory=dict)
 
     def sources(self) -> list[Dataset]:
         """All that reads files: the datasets, and each table of a room that has a path."""
@@ -126,12 +140,20 @@ class Catalog:
             raise InputError(f"there is no room {name[:200]}", hint, code="unknown_room")
         return self.rooms[found]
 
+    def survey(self, name: str) -> SurveySpec:
+        found = find_name(name, self.surveys)
+        if found is None:
+            hint = suggest(name, self.surveys, "surveys")
+            raise InputError(f"there is no survey {name[:200]}", hint, code="unknown_survey")
+        return self.surveys[found]
+
     def dataset(self, name: str | None) -> Dataset:
         """The dataset of that name. No name will do where there is only one."""
         if name is None and len(self.datasets) == 1:
             return next(iter(self.datasets.values()))
         if not self.datasets:
-            hint = 'it has only rooms: see "hushroom room --help".'
+            only, command = ("rooms", "room") if self.rooms else ("surveys", "local")
+            hint = f'it has {only}: see "hushroom {command} --help".'
             raise InputError("this workspace has no dataset", hint, code="unknown_dataset")
         if name is None:
             hint = f"name one of {', '.join(self.datasets)}."
@@ -141,6 +163,8 @@ class Catalog:
             hint = suggest(name, self.datasets, "datasets")
             if find_name(name, self.rooms):
                 hint = 'it is a room: see "hushroom room --help".'
+            if find_name(name, self.surveys):
+                hint = 'it is a survey: see "hushroom local --help".'
             raise InputError(f"there is no dataset {name}", hint, code="unknown_dataset")
         return self.datasets[found]
 
@@ -173,7 +197,9 @@ def load_catalog(root: Path) -> Catalog:
             if own.dataset and find_name(own.dataset, datasets) is None:
                 hint = suggest(own.dataset, datasets, "datasets")
                 raise room.error((*at, "dataset"), f"there is no dataset {own.dataset}", hint)
-    return Catalog(datasets, rooms, settings.ledger)
+    _check_distinct(document, ("surveys",), settings.surveys)
+    surveys = {name: SurveySpec(name, each) for name, each in settings.surveys.items()}
+    return Catalog(datasets, rooms, settings.ledger, surveys)
 
 
 def _check_distinct(document: Document, location: Location, names: Iterable[str]) -> None:

@@ -9,6 +9,7 @@ from pydantic import AfterValidator, Field, model_validator
 from hushroom._catalog.policy import Name, Settings
 from hushroom._catalog.rooms import RoomSettings
 from hushroom._catalog.settings import Address, DatasetSettings, Section, Version
+from hushroom._catalog.surveys import SurveyName, SurveySettings
 
 
 def _checked_schema(name: str) -> str:
@@ -30,9 +31,10 @@ class WorkspaceSettings(Settings):
     ledger: LedgerSettings | None = None
     datasets: Annotated[dict[Name, DatasetSettings], Section] = {}
     rooms: Annotated[dict[Name, RoomSettings], Section] = {}
+    surveys: Annotated[dict[SurveyName, SurveySettings], Section] = {}
 
     @model_validator(mode="after")
     def _has_something(self) -> "WorkspaceSettings":
-        if not self.datasets and not self.rooms:
-            raise ValueError('add "datasets:" or "rooms:", with at least one under it')
+        if not (self.datasets or self.rooms or self.surveys):
+            raise ValueError('add "datasets:", "rooms:" or "surveys:", with at least one under it')
         return self

@@ -3,8 +3,9 @@
 import warnings
 from collections.abc import Callable
 from pathlib import Path
-from typing import TYPE_CHECKING
+from typing import TYPE_CHECKING, TypeAlias
 
+import hushroom
 from hushroom._cli import files
 from hushroom._cli.options import Format
 from hushroom._cli.terminal import printable, say, show_json, show_table
@@ -12,7 +13,9 @@ from hushroom._errors import Error, InternalError
 from hushroom._results import saving
 
 if TYPE_CHECKING:
-    from hushroom import Answer, RoomAnswer
+    from hushroom import Answer, Estimate, RoomAnswer
+
+_Rows: TypeAlias = "Answer | Estimate"
 
 _FILES = ("csv", "json", "parquet", "xlsx")
 
@@ -32,7 +35,7 @@ class Delivery:
             saving.kind_of(plot, saving.CHARTS)
             saving.require_charts()
 
-    def __call__(self, answer: "Answer") -> None:
+    def __call__(self, answer: _Rows) -> None:
         """The answer has been paid for, so one that cannot be saved is printed."""
         unsaved = self._output and _attempt(self._save, answer, self._output)
         undrawn = self._plot and _attempt(_draw, answer, self._plot)
@@ -46,17 +49,17 @@ class Delivery:
         if failure:
             raise failure
 
-    def _show_rows(self, answer: "Answer") -> None:
+    def _show_rows(self, answer: _Rows) -> None:
         if self._format is Format.CSV:
             files.show_csv(self._as_csv(answer))
         else:
             show_answer(answer)
 
-    def _as_csv(self, answer: "Answer") -> str:
+    def _as_csv(self, answer: _Rows) -> str:
         grid = answer._report().grid(self._with_intervals)
         return files.csv_text(grid.header, grid.rows)
 
-    def _save(self, answer: "Answer", path: Path) -> None:
+    def _save(self, answer: _Rows, path: Path) -> None:
         if self._saved_as == "parquet":
             from hushroom._results.parquet import as_parquet
 
@@ -71,7 +74,7 @@ class Delivery:
             files.save(self._as_csv(answer), path)
 
 
-def _draw(answer: "Answer", path: Path) -> None:
+def _draw(answer: _Rows, path: Path) -> None:
     with warnings.catch_warnings(record=True) as caught:
         warnings.simplefilter("always")
         answer.plot(path)
@@ -81,7 +84,7 @@ def _draw(answer: "Answer", path: Path) -> None:
         say(f"note: The chart's fonts lack some of its letters. {advice}", "dim", aside=True)
 
 
-def _attempt(write: Callable[["Answer", Path], None], answer: "Answer", path: Path) -> Error | None:
+def _attempt(write: Callable[[_Rows, Path], None], answer: _Rows, path: Path) -> Error | None:
     """Any failure, as an error that says how to get the answer back."""
     try:
         write(answer, path)
@@ -92,13 +95,13 @@ def _attempt(write: Callable[["Answer", Path], None], answer: "Answer", path: Pa
         failure = InternalError(f"cannot make {path} ({cause})", "try another format.")
     else:
         return None
-    if not answer.practice:
+    if isinstance(answer, hushroom.Answer) and not answer.practice:
         again = f'"hushroom answer {answer.entry}" reads it for free'
         failure.hint += f" The answer is stored, and {again}."
     return failure
 
 
-def show_answer(answer: "Answer | RoomAnswer") -> None:
+def show_answer(answer: "_Rows | RoomAnswer") -> None:
     """A table, with each noisy column followed by its interval."""
     report = answer._report()
     columns = report.shown()
@@ -113,7 +116,7 @@ def show_answer(answer: "Answer | RoomAnswer") -> None:
     )
 
 
-def show_notes(answer: "Answer | RoomAnswer", *, aside: bool = True) -> None:
+def show_notes(answer: "_Rows | RoomAnswer", *, aside: bool = True) -> None:
     report = answer._report()
     for note in report.notes:
         say(f"note: {printable(note)}", "dim", aside=aside)

@@ -43,7 +43,7 @@ def move(
 @remote.local_only
 def claim(
     context: typer.Context,
-    what: Annotated[str, typer.Argument(help="rooms, partitions or settings.")],
+    what: Annotated[str, typer.Argument(help="rooms, partitions, surveys or settings.")],
     by: options.As = None,
     format_: options.FormatOption = Format.TABLE,
 ) -> None:

@@ -12,6 +12,7 @@ from hushroom._cli import files, options
 from hushroom._cli.options import Format
 from hushroom._cli.terminal import confirm, say, show_table, width
 from hushroom._errors import InputError
+from hushroom._results.spelling import counted
 
 app = options.group("Read, export and verify the signed log.")
 
@@ -45,7 +46,7 @@ def _row(entry: dict[str, Any]) -> list[str]:
     return [
         str(entry["entry"]),
         entry["time"][:16].replace("T", " "),
-        entry.get("dataset") or entry.get("room") or "",
+        entry.get("dataset") or entry.get("room") or entry.get("survey") or "",
         (entry.get("who") or "") + (f" ({user})" if user != entry.get("who") else ""),
         f"{entry.get('event', entry['kind'])} {_detail(entry)}".strip(),
         " ".join(entry.get("text", "(redacted)" if "text_hash" in entry else "").split()),
@@ -98,6 +99,10 @@ def _detail(entry: dict[str, Any]) -> str:
             return f"for {room}"
         case {"kind": "user", "event": event, "name": name, "role": role}:
             return f"{'for' if event in ('grant', 'token', 'revocation') else 'of'} {name} ({role})"
+        case {"kind": "estimate", "reports": reports}:
+            return f"from {counted(reports, 'report')}"
+        case {"kind": "collection", "accepted": accepted, "rejected": rejected}:
+            return f"of {counted(accepted, 'report')}, {sum(rejected.values()):,} rejected"
         case {"kind": "assessment", "table": table}:
             return f"of {table}"
         case {"kind": "webhook", "delivered": delivered}:

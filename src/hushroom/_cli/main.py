@@ -26,6 +26,7 @@ from hushroom._cli import (
     risk,
     serve,
     stewardship,
+    surveys,
     tables,
     users,
 )
@@ -60,6 +61,7 @@ for command in (
     app.command()(command)
 app.add_typer(policy.app, name="policy")
 app.add_typer(room_app, name="room")
+app.add_typer(surveys.app, name="local")
 app.add_typer(log.app, name="log")
 app.add_typer(ledger.app, name="ledger")
 app.add_typer(users.app, name="user")
@@ -114,6 +116,7 @@ def _usage_hint(message: str, arguments: list[str]) -> str:
         "log": log.app,
         "policy": policy.app,
         "room": room_app,
+        "local": surveys.app,
         "user": users.app,
         "ledger": ledger.app,
     }

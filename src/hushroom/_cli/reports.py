@@ -73,6 +73,8 @@ def report(
             "dim",
             aside=True,
         )
+    if workspace.surveys:
+        say("note: this leaves out surveys, which charge no dataset.", "dim", aside=True)
     for each in made.datasets:
         for warning in each["warnings"]:
             say(f"warning: {warning}", "yellow", aside=True)

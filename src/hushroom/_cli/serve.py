@@ -49,6 +49,10 @@ def serve(
     burst: Annotated[
         int, typer.Option(metavar="N", min=1, max=10**9, help="A user's requests in a burst.")
     ] = _USUAL.burst,
+    device_rate: Annotated[
+        float,
+        typer.Option(metavar="N", min=0.001, max=1e9, help="All devices' requests a second."),
+    ] = _USUAL.device_rate,
     concurrency: Annotated[
         int, typer.Option(metavar="N", min=1, help="A user's requests that run at once.")
     ] = _USUAL.concurrency,
@@ -56,7 +60,7 @@ def serve(
         float, typer.Option(metavar="MB", min=0.001, max=1000, help="The largest request.")
     ] = _USUAL.body / MEGABYTE,
     max_upload: Annotated[
-        float, typer.Option(metavar="MB", min=0.001, max=1e7, help="The largest upload to a room.")
+        float, typer.Option(metavar="MB", min=0.001, max=1e7, help="The largest upload.")
     ] = _USUAL.upload / MEGABYTE,
     time_limit: Annotated[
         float, typer.Option(metavar="SECONDS", min=0.1, max=_A_DAY, help="For each request's work.")
@@ -79,11 +83,12 @@ def serve(
     if pad >= time_limit:
         raise InputError("every padded query would reach the time limit", "give a smaller --pad.")
     sizes = int(max_body * MEGABYTE), int(max_upload * MEGABYTE)
+    each_request = *sizes, time_limit, memory_limit * MEGABYTE, pad
     settings = Settings(
         Path(context.find_root().obj).expanduser().resolve(),
         host,
         port,
-        limits=Limits(rate, burst, concurrency, *sizes, time_limit, memory_limit * MEGABYTE, pad),
+        limits=Limits(rate, burst, concurrency, *each_request, device_rate),
         certificate=tls_cert,
         key=tls_key,
         behind_proxy=behind_proxy,

@@ -30,6 +30,8 @@ def check(context: typer.Context, format_: options.FormatOption = Format.TABLE) 
         say(f"Room {room['room']}: {tables}, and it is {room['status']}", "bold")
         for note in room["notes"]:
             say(f"  {note}", "yellow")
+    for name in workspace.surveys if format_ is Format.TABLE else ():
+        say(f"Survey {name}: its terms are valid", "bold")
 
 
 def show_reports(reports: Sequence["TableReport"], format_: Format, whole: dict[str, Any]) -> None:

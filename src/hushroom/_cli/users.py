@@ -19,8 +19,9 @@ Datasets = Annotated[
     list[str] | None, typer.Option("--dataset", metavar="NAME", help="Repeatable.")
 ]
 Rooms = Annotated[list[str] | None, typer.Option("--room", metavar="NAME", help="Repeatable.")]
+Surveys = Annotated[list[str] | None, typer.Option("--survey", metavar="NAME", help="Repeatable.")]
 Everything = Annotated[
-    bool, typer.Option("--all", help="Every dataset and room that there is now.")
+    bool, typer.Option("--all", help="Every dataset, room and survey that there is now.")
 ]
 Party = Annotated[
     str | None, typer.Option(metavar="NAME", help="Who they act for in the room, if not NAME.")
@@ -49,6 +50,7 @@ def add(
     ],
     datasets: Datasets = None,
     rooms: Rooms = None,
+    surveys: Surveys = None,
     everything: Everything = False,
     party: Party = None,
     tables: Tables = None,
@@ -64,7 +66,7 @@ def add(
     format_: options.FormatOption = Format.TABLE,
 ) -> None:
     """Add a user, and print their token once."""
-    wanted = _wanted(datasets, rooms, everything, party, tables, columns, rows, queries)
+    wanted = _wanted(datasets, rooms, surveys, everything, party, tables, columns, rows, queries)
     users = options.workspace(context).users
     _show(users.add(name, role=role, subject=subject, days=_days(days), by=by, **wanted), format_)
 
@@ -84,6 +86,7 @@ def grant(
     name: Name,
     datasets: Datasets = None,
     rooms: Rooms = None,
+    surveys: Surveys = None,
     everything: Everything = False,
     party: Party = None,
     tables: Tables = None,
@@ -93,8 +96,8 @@ def grant(
     by: options.As = None,
     format_: options.FormatOption = Format.TABLE,
 ) -> None:
-    """Grant a dataset or room, in place of any grant for the same one."""
-    wanted = _wanted(datasets, rooms, everything, party, tables, columns, rows, queries)
+    """Grant a dataset, room or survey, in place of any grant for the same one."""
+    wanted = _wanted(datasets, rooms, surveys, everything, party, tables, columns, rows, queries)
     _show(options.workspace(context).users.grant(name, by=by, **wanted), format_)
 
 
@@ -104,12 +107,14 @@ def ungrant(
     name: Name,
     datasets: Datasets = None,
     rooms: Rooms = None,
+    surveys: Surveys = None,
     by: options.As = None,
     format_: options.FormatOption = Format.TABLE,
 ) -> None:
     """Take a grant away."""
     users = options.workspace(context).users
-    _show(users.ungrant(name, datasets=datasets or (), rooms=rooms or (), by=by), format_)
+    taken = {"datasets": datasets or (), "rooms": rooms or (), "surveys": surveys or ()}
+    _show(users.ungrant(name, by=by, **taken), format_)
 
 
 @app.command()
@@ -157,6 +162,7 @@ def remove(
 def _wanted(
     datasets: list[str] | None,
     rooms: list[str] | None,
+    surveys: list[str] | None,
     everything: bool,
     party: str | None,
     tables: list[str] | None,
@@ -170,6 +176,7 @@ def _wanted(
     return {
         "datasets": datasets or [],
         "rooms": rooms or [],
+        "surveys": surveys or [],
         "everything": everything,
         "party": party,
         "tables": split(tables),
@@ -209,6 +216,7 @@ def _show(user: dict[str, Any], format_: Format) -> None:
 def _row(user: dict[str, Any]) -> dict[str, str]:
     grants = [name + _narrowing(each) for name, each in user["datasets"].items()]
     grants += [f"room {room}{f' as {p}' if p else ''}" for room, p in user["rooms"].items()]
+    grants += [f"survey {name}" for name in user["surveys"]]
     tokens = [
         f"{each['id']} "
         + ("expired" if each["expired"] else f"until {(each['expires'] or 'revoked')[:10]}")

@@ -17,7 +17,8 @@ from hushroom._workspace.documents import Document, load
 
 _PAGE = 500
 _ON_ITS_WORD = (
-    "This is the server's own word. Checking the log here needs a grant for every dataset and room."
+    "This is the server's own word. Checking the log here needs a grant for every dataset, room "
+    "and survey."
 )
 
 

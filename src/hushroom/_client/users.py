@@ -43,10 +43,18 @@ class RemoteUsers(Users):
         return self._line.post(f"{self._path(name, by)}/grant", **_grants(grants))
 
     def ungrant(
-        self, name: str, *, datasets: Names = (), rooms: Names = (), by: str | None = None
+        self,
+        name: str,
+        *,
+        datasets: Names = (),
+        rooms: Names = (),
+        surveys: Names = (),
+        by: str | None = None,
     ) -> dict[str, Any]:
         path = f"{self._path(name, by)}/ungrant"
-        return self._line.post(path, datasets=listed(datasets), rooms=listed(rooms))
+        return self._line.post(
+            path, datasets=listed(datasets), rooms=listed(rooms), surveys=listed(surveys)
+        )
 
     def token(
         self, name: str, *, days: float | None = DAYS, by: str | None = None

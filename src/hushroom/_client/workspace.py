@@ -16,6 +16,7 @@ from hushroom._client.exchange import Call, segment
 from hushroom._client.failures import local_only
 from hushroom._client.line import Line
 from hushroom._client.policies import RemotePolicy
+from hushroom._client.survey import RemoteSurvey
 from hushroom._client.users import RemoteUsers
 from hushroom._errors import Error, InputError
 from hushroom._ledger.signing import Json
@@ -32,6 +33,7 @@ from hushroom._workspace.membership.users import Users
 from hushroom._workspace.planning import Plan
 from hushroom._workspace.policies import PolicyRecord
 from hushroom._workspace.reporting import Day, LossReport
+from hushroom._workspace.surveys.survey import Survey
 from hushroom._workspace.terms import Number, Wishes
 from hushroom._workspace.workspace import Workspace
 
@@ -79,6 +81,13 @@ class RemoteWorkspace(Workspace):
         # For a room that is not granted, the server words the refusal.
         found = find_name(str(name), self.rooms)
         return RemoteRoom(self._line, found or self._line.get(f"/v1/rooms/{segment(name)}")["room"])
+
+    @property
+    def surveys(self) -> list[str]:
+        return list(self._line.get("/v1/workspace")["surveys"])
+
+    def local(self, name: str) -> Survey:
+        return RemoteSurvey(self._line, name)
 
     @property
     def log(self) -> AuditLog:

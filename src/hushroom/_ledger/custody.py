@@ -16,9 +16,9 @@ from hushroom._errors import Refused
 from hushroom._ledger.log import Log
 from hushroom._ledger.signing import write_durably
 
-Folder: TypeAlias = Literal["rooms", "partitions"]
+Folder: TypeAlias = Literal["rooms", "partitions", "surveys"]
 
-FOLDERS: tuple[Folder, ...] = ("rooms", "partitions")
+FOLDERS: tuple[Folder, ...] = ("rooms", "partitions", "surveys")
 GUARDED_BY: dict[str, Folder] = {"pins": "partitions"}
 
 

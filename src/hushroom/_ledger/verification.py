@@ -175,6 +175,10 @@ def signed_statement(document: Any) -> tuple[str, Json]:
                 require(
                     entry.get(name) == document.get(name), f"this is not the {name} in its receipt"
                 )
+            if entry["kind"] == "estimate":
+                stated = digest(document["terms"]), document["reports"], document["rejected"]
+                same = stated == (entry["terms"], entry["reports"], entry["rejected"])
+                require(same, "these are not the terms and reports in its receipt")
             replayed = "answer" in entry or entry.get("replay_of") is not None
             logged = {
                 "entry": entry["entry"],

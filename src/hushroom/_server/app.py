@@ -10,7 +10,17 @@ from hushroom import __version__
 from hushroom._errors import Error, InputError
 from hushroom._server.envelope import Envelope
 from hushroom._server.replies import Rejection, failure
-from hushroom._server.routes import governance, jobs, log, queries, rooms, service, session, users
+from hushroom._server.routes import (
+    governance,
+    jobs,
+    log,
+    queries,
+    rooms,
+    service,
+    session,
+    surveys,
+    users,
+)
 from hushroom._server.routing import GuardedRoute, respond
 from hushroom._server.services import Services, services_of
 from hushroom._workspace.visits.discretion import discreet
@@ -27,7 +37,7 @@ def create_app(services: Services) -> FastAPI:
         redirect_slashes=False,
     )
     app.state.services, app.router.route_class = services, GuardedRoute
-    for subject in (session, queries, governance, log, rooms, users, jobs, service):
+    for subject in (session, queries, governance, log, rooms, surveys, users, jobs, service):
         subject.route.add_to(app)
     for kind in (Error, Rejection, RequestValidationError, HTTPException, ClientDisconnect):
         app.add_exception_handler(kind, _explain)

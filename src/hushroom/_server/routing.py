@@ -78,10 +78,10 @@ class GuardedRoute(APIRoute):
                         code="not_permitted",
                     )
             limits = services.settings.limits
-            request = _limited(request, limits.upload if binary else limits.body)
+            request = limited(request, limits.upload if binary else limits.body)
             if self.body_field:
                 # Read inside FastAPI, a refusal would become a parsing error.
-                async with _patiently():
+                async with patiently():
                     size = len(await request.body())
                 services.rates.weigh(identity_of(request).user.name, size)
             return await handler(request)
@@ -90,7 +90,7 @@ class GuardedRoute(APIRoute):
 
 
 @asynccontextmanager
-async def _patiently() -> AsyncIterator[None]:
+async def patiently() -> AsyncIterator[None]:
     try:
         async with asyncio.timeout(_PATIENCE_SECONDS):
             yield
@@ -98,7 +98,7 @@ async def _patiently() -> AsyncIterator[None]:
         raise Rejection(408, InputError("the request stalled", "send it again.")) from None
 
 
-def _limited(request: Request, most: int) -> Request:
+def limited(request: Request, most: int) -> Request:
     """The same request, whose body is cut off at `most` bytes, and is JSON whatever it claims."""
     message, size = f"the request is larger than the limit of {most / MEGABYTE:,g} MB", 0
     error = InputError(message, "send less, or ask the steward about the limit.", code="too_large")
@@ -107,7 +107,7 @@ def _limited(request: Request, most: int) -> Request:
 
     async def receive() -> Message:
         nonlocal size
-        async with _patiently():
+        async with patiently():
             part = await request.receive()
         if (size := size + len(part.get("body", b""))) > most:
             raise Rejection(413, error)

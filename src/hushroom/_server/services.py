@@ -8,6 +8,7 @@ from pathlib import Path
 import psutil
 from starlette.requests import Request
 
+from hushroom._server.devices import Devices
 from hushroom._server.identity import Doorkeeper
 from hushroom._server.metrics import Metrics
 from hushroom._server.oidc import Provider
@@ -34,6 +35,7 @@ class Services:
         provider = Provider(settings.issuer) if settings.issuer else None
         self.doorkeeper = Doorkeeper(self.directory, context.ledger, provider)
         self.rates = Rates(limits.rate, limits.burst)
+        self.devices = Devices(context, limits)
         self.pool = Pool(settings, self.scratch)
         self.queue = Queue(settings, self.pool)
         self.memory = Memory()

@@ -24,6 +24,7 @@ class Limits:
     time: float = 300
     memory: int = 4000 * MEGABYTE
     padding: float = 0
+    device_rate: float = 50
 
 
 @dataclass(frozen=True)

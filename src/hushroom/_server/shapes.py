@@ -64,6 +64,20 @@ class RoomAnswer(_Rows):
     salt: str
 
 
+class Estimate(BaseModel):
+    columns: list[str]
+    types: list[str]
+    rows: list[list[Any]]
+    intervals: list[list[tuple[float, float] | None]] = Field(description="At 95%, for each cell.")
+    reports: int
+    rejected: dict[str, int]
+    terms: dict[str, Any]
+    receipt: str
+    notes: list[str]
+    entry: int
+    computed_at: str
+
+
 class Explanation(BaseModel):
     charge: Charge
     budget: Balance
@@ -135,6 +149,7 @@ class Member(BaseModel):
     role: Role
     datasets: dict[str, Grant]
     rooms: dict[str, str | None]
+    surveys: list[str]
     subject: str | None
     tokens: list[TokenRecord]
 
@@ -160,4 +175,5 @@ class Me(BaseModel):
 class Granted(BaseModel):
     datasets: list[str]
     rooms: list[str]
+    surveys: list[str]
     whole_log: bool

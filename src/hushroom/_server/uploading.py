@@ -1,9 +1,10 @@
-"""Receives a party's file. It holds raw identifiers, so it is deleted as soon as it is taken in."""
+"""Receives a file. It can hold raw identifiers, so it is deleted as soon as it is taken in."""
 
 import hashlib
 import re
 import secrets
 import shutil
+from collections.abc import Callable
 from pathlib import Path
 
 from starlette.requests import Request
@@ -15,13 +16,14 @@ from hushroom._server.replies import Rejection
 from hushroom._server.routing import identity_of
 from hushroom._server.services import services_of
 from hushroom._server.settings import MOST_UPLOADS
-from hushroom._workspace.visits import rooms
+from hushroom._server.work.queue import Job
 
 
-async def take_upload(request: Request, room: str, table: str | None, filename: str) -> Response:
+async def take_upload(
+    request: Request, place: tuple[str | None, ...], filename: str, begin: Callable[[Path], Job]
+) -> Response:
+    """`place` says what the file is for. The caller has checked the user's grant for it."""
     services, user = services_of(request), identity_of(request).user
-    if user.party_in(room) is None:
-        raise user.refusal(f"a room {room}")
     if services.uploads[user.name] >= MOST_UPLOADS:
         message = f"{user.name} already has {MOST_UPLOADS} uploads under way"
         error = BudgetExhausted(message, "wait for one of them.", code="too_busy")
@@ -34,8 +36,8 @@ async def take_upload(request: Request, room: str, table: str | None, filename: 
         shutil.rmtree(file.parent, ignore_errors=True)
 
     try:
-        request.scope["content"] = ascii((room, table, await _receive(request, file)))
-        job = working.start(request, rooms.act, room, "upload", {"table": table, "file": file})
+        request.scope["content"] = ascii((*place, await _receive(request, file)))
+        job = begin(file)
     except BaseException:
         discard()
         raise

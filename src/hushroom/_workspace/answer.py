@@ -2,15 +2,15 @@
 
 import os
 from dataclasses import asdict, dataclass, field
-from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
 from hushroom._gate.gate import Outcome
 from hushroom._ledger.charging import alerts
 from hushroom._plan.types import Type
-from hushroom._results import display, frames, saving
+from hushroom._results import saving
 from hushroom._results.content import Content, plain
 from hushroom._results.report import PRACTICE, Record, Report
+from hushroom._results.tabular import Tabular
 from hushroom._workspace.budget import Budget, budget_of
 
 if TYPE_CHECKING:
@@ -26,7 +26,7 @@ class Charge:
 
 
 @dataclass(frozen=True)
-class Answer:
+class Answer(Tabular):
     """A private answer.
 
     `intervals` has the shape of `rows`: a 95% (low, high) for each noisy number, and
@@ -64,33 +64,15 @@ class Answer:
             "practice": self.practice,
         }
 
-    def to_arrow(self) -> Any:
-        """The rows as a `pyarrow.Table`. Its types follow from the query, even with no rows."""
-        return frames.as_arrow(self._report())
-
-    def to_pandas(self) -> Any:
-        """The rows as a `pandas.DataFrame`, with decimals as floats."""
-        return frames.as_pandas(self._report())
-
     def plot(self, path: str | os.PathLike[str] | None = None) -> "Figure":
         """Draw each noisy column with its 95% intervals, on a new matplotlib figure.
 
         With `path`, also save it as .png, .svg or .pdf. It needs no display.
         """
         saving.require_charts()
-        from hushroom._results.charts.figure import as_image, draw
+        from hushroom._results.charts.figure import draw, save
 
-        figure = draw(self._report())
-        if path is not None:
-            file = Path(path).expanduser()
-            saving.write(as_image(figure, saving.kind_of(file, saving.CHARTS)), file)
-        return figure
-
-    def __str__(self) -> str:
-        return display.as_text(self._report())
-
-    def _repr_html_(self) -> str:
-        return display.as_html(self._report())
+        return save(draw(self._report()), path)
 
     def _report(self) -> Report:
         notes = [note for note in self.notes if note != PRACTICE]

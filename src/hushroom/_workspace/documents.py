@@ -12,19 +12,20 @@ from hushroom._ledger.verification import malformed_as_failure
 from hushroom._reports.certificate_page import split_page
 from hushroom._workspace.answer import Answer
 from hushroom._workspace.certifying import Certificate
+from hushroom._workspace.surveys.estimate import Estimate
 
-Document: TypeAlias = str | os.PathLike[str] | dict[str, Any] | Answer | Certificate
+Document: TypeAlias = str | os.PathLike[str] | dict[str, Any] | Answer | Estimate | Certificate
 
 _MAX_BYTES = 2_000_000_000
 
 
 def is_document(value: object) -> TypeGuard[Document]:
-    return isinstance(value, str | os.PathLike | dict | Answer | Certificate)
+    return isinstance(value, str | os.PathLike | dict | Answer | Estimate | Certificate)
 
 
 def load(document: Document) -> tuple[Any, str | None]:
     """The document's value and, if it came in a page, the hash of what the page shows."""
-    if isinstance(document, Answer | Certificate):
+    if isinstance(document, Answer | Estimate | Certificate):
         return document.to_dict(), None
     if not isinstance(document, dict | str | os.PathLike) or str(document).lower().endswith(".csv"):
         raise InputError(

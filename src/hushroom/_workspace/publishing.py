@@ -58,6 +58,9 @@ def read(context: Context, reference: int | str, reader: str, user: User | None 
             if user:
                 _require_given(log, index, readers, user)
             item = log.shelf.get("answer", str(index))
+            if item is None and (survey := log.entry(index).get("survey")):
+                hint = f'"hushroom local estimate {survey}" estimates again, for free.'
+                raise InputError("a survey's estimates are not stored", hint, code="unknown_answer")
             if item is None:
                 hint = (
                     '"hushroom log show" lists the answers. One whose query was redacted is gone.'

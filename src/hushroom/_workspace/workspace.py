@@ -42,6 +42,7 @@ from hushroom._workspace.policies import PolicyRecord
 from hushroom._workspace.reporting import Day, LossReport
 from hushroom._workspace.requests import logged
 from hushroom._workspace.routing import Route, Trial
+from hushroom._workspace.surveys.survey import Survey
 from hushroom._workspace.tables import Tables
 from hushroom._workspace.terms import Number, Wishes
 
@@ -82,6 +83,16 @@ class Workspace:
 
         with guarded():
             return Room(self._context, name)
+
+    @property
+    def surveys(self) -> list[str]:
+        """The names of the surveys."""
+        return list(self._context.catalog().surveys)
+
+    def local(self, name: str) -> Survey:
+        """The survey of that name, whose devices randomise their own values."""
+        with guarded():
+            return Survey(self._context, name)
 
     @property
     def log(self) -> AuditLog:
@@ -321,7 +332,7 @@ class Workspace:
             return reporting.report(self._context, dataset, span, name)
 
     def ledger(self) -> dict[str, Any]:
-        """Where the ledger is, and which server keeps the rooms and partitions, as JSON values."""
+        """Where the ledger is, and who keeps the rooms, partitions and surveys, as JSON values."""
         with guarded():
             return sharing.describe(self._context)
 
@@ -334,7 +345,7 @@ class Workspace:
             return sharing.move(self._context, who(by))
 
     def claim(self, what: str, *, by: str | None = None) -> dict[str, Any]:
-        """Declare this server's `rooms`, `partitions` or `settings` the current ones.
+        """Declare this server's `rooms`, `partitions`, `surveys` or `settings` the current ones.
 
         It is for after a restore: whatever another server has changed in them since is dropped.
         """

@@ -2,11 +2,14 @@
 
 import io
 import math
+import os
 import textwrap
+from pathlib import Path
 
 from matplotlib.figure import Figure, FigureBase
 from matplotlib.lines import Line2D
 
+from hushroom._results import saving
 from hushroom._results.charts import panels
 from hushroom._results.charts.layout import MAX_LABELS, MAX_SERIES, Layout, lay_out
 from hushroom._results.charts.lettering import label, literal
@@ -34,12 +37,20 @@ def as_image(figure: Figure, kind: str, dpi: int = 150) -> bytes:
     return file.getvalue()
 
 
+def save(figure: Figure, path: str | os.PathLike[str] | None) -> Figure:
+    """The same figure, saved if there is a `path`."""
+    if path is not None:
+        file = Path(path).expanduser()
+        saving.write(as_image(figure, saving.kind_of(file, saving.CHARTS)), file)
+    return figure
+
+
 def draw(report: Report) -> Figure:
     layout = lay_out(report)
     across = 1 if layout.kind == "lines" or len(layout.measures) < 2 else 2
     down = max(1, math.ceil(len(layout.measures) / across))
     width, height = _size(report, layout, across, down)
-    footer = _wrapped(_footer(report, layout), width)
+    footer = wrapped(_footer(report, layout), width)
     foot = _LINE_INCHES * (footer.count("\n") + 2)
     top = 0.1 if report.record else 0.4
     height += foot + top
@@ -61,7 +72,7 @@ def draw(report: Report) -> Figure:
 def _size(report: Report, layout: Layout, across: int, down: int) -> tuple[float, float]:
     legend = 1.5 if layout.series_keys else 0
     if layout.kind == "nothing":
-        return 8, 1 + 0.2 * _wrapped(_reasons(report), 7).count("\n")
+        return 8, 1 + 0.2 * wrapped(_reasons(report), 7).count("\n")
     if layout.kind == "single":
         return 8.5, 2 * down
     if layout.kind == "lines":
@@ -118,7 +129,7 @@ def _draw_nothing(figure: FigureBase, report: Report, width: float) -> None:
     axes.set_axis_off()
     title = "The answer has no numbers to draw" if report.rows else "The answer has no rows"
     axes.set_title(title, loc="left", weight="bold")
-    axes.text(0, 1, _wrapped(_reasons(report), width - 1), size=9, va="top", **literal())
+    axes.text(0, 1, wrapped(_reasons(report), width - 1), size=9, va="top", **literal())
 
 
 def _reasons(report: Report) -> list[str]:
@@ -145,6 +156,6 @@ def _footer(report: Report, layout: Layout) -> list[str]:
     return lines
 
 
-def _wrapped(paragraphs: list[str], inches: float) -> str:
+def wrapped(paragraphs: list[str], inches: float) -> str:
     letters = int(inches * _LETTERS_PER_INCH)
     return "\n".join(textwrap.fill(printable(each), letters) for each in paragraphs if each)

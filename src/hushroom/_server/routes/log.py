@@ -51,7 +51,7 @@ async def keys(request: Request) -> Response:
 
 @route("GET /v1/log/export", OVERSEERS)
 async def export(request: Request) -> Response:
-    """The whole log. It needs a grant for every dataset and room."""
+    """The whole log. It needs a grant for every dataset, room and survey."""
     return await work(request, records.export)
 
 

@@ -32,7 +32,7 @@ class Run(OfDataset):
 
 @route("GET /v1/workspace", SIGNED_IN, shapes.Granted)
 async def workspace(request: Request) -> Response:
-    """The datasets and rooms that you are granted."""
+    """The datasets, rooms and surveys that you are granted."""
     return await work(request, asking.workspace)
 
 

@@ -1,5 +1,6 @@
 """Clean rooms. The party is the token's."""
 
+from pathlib import Path
 from typing import Annotated
 
 from fastapi import Query
@@ -10,9 +11,10 @@ from starlette.responses import Response
 from hushroom._access.users import OVERSEERS
 from hushroom._server import shapes
 from hushroom._server.bodies import Body, Dates, Entry, Name, Names, OfDataset, Rows, Text, Value
-from hushroom._server.routing import DECIDERS, PARTIES, Routes
+from hushroom._server.routing import DECIDERS, PARTIES, Routes, identity_of
 from hushroom._server.uploading import take_upload
-from hushroom._server.working import work
+from hushroom._server.work.queue import Job
+from hushroom._server.working import start, work
 from hushroom._workspace.visits import rooms
 
 route = Routes("rooms")
@@ -79,7 +81,13 @@ async def upload(
     request: Request, room: Name, filename: Name, table: Name | None = None
 ) -> Response:
     """Send one of your tables as the body. `filename` gives its format."""
-    return await take_upload(request, room, table, filename)
+    if (user := identity_of(request).user).party_in(room) is None:
+        raise user.refusal(f"a room {room}")
+
+    def begin(file: Path) -> Job:
+        return start(request, rooms.act, room, "upload", {"table": table, "file": file})
+
+    return await take_upload(request, (room, table), filename, begin)
 
 
 @route("POST /v1/rooms/{room}/renew", PARTIES)

@@ -17,6 +17,7 @@ route = Routes("users")
 class Scope(Body):
     datasets: Names = Field(default_factory=list)
     rooms: Names = Field(default_factory=list)
+    surveys: Names = Field(default_factory=list)
 
 
 class Grants(Scope):
@@ -55,7 +56,7 @@ async def add(request: Request, body: Newcomer) -> Response:
 
 @route("POST /v1/users/{name}/grant", STEWARDS, shapes.Member)
 async def grant(request: Request, name: Name, body: Grants) -> Response:
-    """Grant datasets or rooms, in place of any grant for the same ones."""
+    """Grant datasets, rooms or surveys, in place of any grant for the same ones."""
     return await work(request, members.change, "grant", dict(body, name=name))
 
 

@@ -22,10 +22,11 @@ _THROUGH = 'To narrow it through another table, write --rows "TABLE: key IN (SEL
 
 
 class Wanted(TypedDict, total=False):
-    """`everything` is every dataset and room that there is now. The last four narrow a dataset."""
+    """`everything` is all that there is now. The last four narrow a dataset."""
 
     datasets: Names
     rooms: Names
+    surveys: Names
     everything: bool
     party: str | None
     tables: Names
@@ -41,7 +42,11 @@ def granted(context: Context, user: User, wanted: Wanted) -> User:
     catalog = context.catalog()
     datasets = [catalog.dataset(each) for each in listed(wanted.get("datasets"))]
     rooms = [catalog.room(each) for each in listed(wanted.get("rooms"))]
+    surveys = [catalog.survey(each).name for each in listed(wanted.get("surveys"))]
+    if surveys and user.role == "party":
+        raise InputError("a party cannot be granted a survey", "add a user with --role analyst.")
     if wanted.get("everything"):
+        surveys = [] if user.role == "party" else list(catalog.surveys)
         datasets = list(catalog.datasets.values())
         rooms = [] if user.role == "analyst" else list(catalog.rooms.values())
     grant = Grant()
@@ -55,18 +60,25 @@ def granted(context: Context, user: User, wanted: Wanted) -> User:
     if wanted.get("party") and (user.role != "party" or not rooms):
         raise InputError("--party is for a party's grant", "give --role party and --room.")
     parties = {each.name: _party(user, each, wanted.get("party")) for each in rooms}
-    kept = without(user, [each.name for each in datasets], list(parties))
+    kept = without(user, [each.name for each in datasets], list(parties), surveys)
     grants = {each.name: grant for each in datasets}
     return user.model_copy(
-        update={"datasets": kept.datasets | grants, "rooms": kept.rooms | parties}
+        update={
+            "datasets": kept.datasets | grants,
+            "rooms": kept.rooms | parties,
+            "surveys": sorted({*kept.surveys, *surveys}),
+        }
     )
 
 
-def without(user: User, datasets: Sequence[str], rooms: Sequence[str]) -> User:
+def without(
+    user: User, datasets: Sequence[str], rooms: Sequence[str], surveys: Sequence[str]
+) -> User:
     return user.model_copy(
         update={
             "datasets": {n: g for n, g in user.datasets.items() if not find_name(n, datasets)},
             "rooms": {n: p for n, p in user.rooms.items() if not find_name(n, rooms)},
+            "surveys": [n for n in user.surveys if not find_name(n, surveys)],
         }
     )
 

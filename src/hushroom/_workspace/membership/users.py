@@ -67,9 +67,11 @@ class Users:
     def grant(
         self, name: str, *, by: str | None = None, **grants: Unpack[Wanted]
     ) -> dict[str, Any]:
-        """Grant datasets or rooms, in place of any grant that the user has for the same ones."""
-        if not any(grants.get(each) for each in ("datasets", "rooms", "everything")):
-            raise InputError("there is nothing to grant", "give --dataset, --room or --all.")
+        """Grant datasets, rooms or surveys, in place of any grant for the same ones."""
+        if not any(grants.get(each) for each in ("datasets", "rooms", "surveys", "everything")):
+            raise InputError(
+                "there is nothing to grant", "give --dataset, --room, --survey or --all."
+            )
         with guarded(), self._changing(name) as (records, before):
             records.put(user := self._granted(before, grants))
             self._log("grant", user, by)
@@ -79,19 +81,26 @@ class Users:
             return _described(records, user) | {"revoked": [each.id for each in outgrown]}
 
     def ungrant(
-        self, name: str, *, datasets: Names = (), rooms: Names = (), by: str | None = None
+        self,
+        name: str,
+        *,
+        datasets: Names = (),
+        rooms: Names = (),
+        surveys: Names = (),
+        by: str | None = None,
     ) -> dict[str, Any]:
         """Take grants away. It holds from the user's next request."""
-        datasets, rooms = listed(datasets), listed(rooms)
-        if not datasets and not rooms:
-            raise InputError("there is nothing to take away", "give --dataset or --room.")
+        taken = listed(datasets), listed(rooms), listed(surveys)
+        if not any(taken):
+            raise InputError("there is nothing to take away", "give --dataset, --room or --survey.")
         with guarded(), self._changing(name) as (records, before):
             self._require_power(before)
-            for asked, held in ((datasets, before.datasets), (rooms, before.rooms)):
+            kinds = list(before.datasets), list(before.rooms), before.surveys
+            for asked, held in zip(taken, kinds, strict=True):
                 if absent := [each for each in asked if not find_name(each, held)]:
                     hint = suggest(absent[0], held, "grants of that kind")
                     raise InputError(f"{before.name} has no grant for {absent[0]}", hint)
-            records.put(user := without(before, datasets, rooms))
+            records.put(user := without(before, *taken))
             self._log("grant", user, by)
             return _described(records, user)
 
@@ -154,6 +163,9 @@ class Users:
             for name in listed(wanted.get("rooms")):
                 if not steward.in_room(name):
                     raise steward.refusal(f"the room {name}")
+            for name in listed(wanted.get("surveys")):
+                if not steward.in_survey(name):
+                    raise steward.refusal(f"the survey {name}")
         self._require_power(user)
         user = granted(self._context, user, wanted)
         if self._steward and not self._covers(user):
@@ -194,6 +206,7 @@ class Users:
                 role=user.role,
                 datasets=sorted(user.datasets),
                 rooms=user.rooms,
+                surveys=user.surveys,
                 token=token and _token(token),
             )
 

@@ -9,14 +9,14 @@ from hushroom._ledger.signing import Json
 from hushroom._ledger.storage import damaged
 from hushroom._ledger.verification import salted
 from hushroom._plan.types import Type
-from hushroom._results import display, frames
 from hushroom._results.content import Content, plain
 from hushroom._results.report import Record, Report
+from hushroom._results.tabular import Tabular
 from hushroom._workspace.rooms.sitting import Sitting
 
 
 @dataclass(frozen=True)
-class RoomAnswer:
+class RoomAnswer(Tabular):
     """Exact figures from a room, or the noisy counts of a preview.
 
     A withheld group has no row, and `notes` names the rule. `risk` is the room's isolation
@@ -38,20 +38,6 @@ class RoomAnswer:
     def to_dict(self) -> dict[str, Any]:
         """The answer as JSON values: dates in ISO 8601, and decimals as numbers."""
         return {name: plain(value) for name, value in vars(self).items() if name[0] != "_"}
-
-    def to_arrow(self) -> Any:
-        """The rows as a `pyarrow.Table`."""
-        return frames.as_arrow(self._report())
-
-    def to_pandas(self) -> Any:
-        """The rows as a `pandas.DataFrame`, with decimals as floats."""
-        return frames.as_pandas(self._report())
-
-    def __str__(self) -> str:
-        return display.as_text(self._report())
-
-    def _repr_html_(self) -> str:
-        return display.as_html(self._report())
 
     def _report(self) -> Report:
         line = (

@@ -11,7 +11,8 @@ from hushroom._workspace.visits.visit import File, Visit
 
 
 def workspace(visit: Visit) -> Json:
-    return {"datasets": visit.datasets, "rooms": visit.rooms, "whole_log": visit.sees_everything}
+    granted = {"datasets": visit.datasets, "rooms": visit.rooms, "surveys": visit.surveys}
+    return granted | {"whole_log": visit.sees_everything}
 
 
 def schema(visit: Visit, dataset: str | None) -> Json:

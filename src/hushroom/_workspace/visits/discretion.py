@@ -18,6 +18,7 @@ SHOWN = frozenset(
     time_limit too_large unauthenticated unknown_answer unknown_certificate unknown_column
     unknown_dataset unknown_partner unknown_query unknown_table unknown_user unsupported
     users_damaged users_too_new verification_failed
+    bad_report no_reports too_busy unknown_survey
     """.split()  # noqa: SIM905
 )
 _COSTS = ("Nothing was charged.", "The charge stands")

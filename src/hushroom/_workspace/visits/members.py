@@ -17,6 +17,6 @@ def change(visit: Visit, method: str, given: Json) -> Json:
 
 
 def _users(visit: Visit) -> Users:
-    if not visit.datasets and not visit.rooms:
-        raise visit.user.refusal("any dataset or room")
+    if not (visit.datasets or visit.rooms or visit.surveys):
+        raise visit.user.refusal("any dataset, room or survey")
     return Users(visit.context, visit.user)

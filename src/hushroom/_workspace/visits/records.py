@@ -38,7 +38,7 @@ def page(
             entry = log.entry(index)
             asked = (
                 (not kinds or entry["kind"] in kinds)
-                and about in (None, entry.get("dataset"), entry.get("room"))
+                and about in (None, entry.get("dataset"), entry.get("room"), entry.get("survey"))
                 and who in (None, entry.get("who"))
             )
             if asked and (shown := reader.view(log, entry)):
@@ -87,8 +87,10 @@ class _Reader:
         if entry["kind"] == "room":
             return entry["id"] in self._rooms(log)
         if entry["kind"] == "user":
-            covered = [*map(user.grant, entry["datasets"]), *map(user.in_room, entry["rooms"])]
+            covered = user.granted_each(entry["datasets"], entry["rooms"], entry.get("surveys", ()))
             return user.oversees and bool(covered) and all(covered)
+        if "survey" in entry:
+            return user.in_survey(entry["survey"]) and (user.oversees or entry["who"] == user.name)
         if dataset is not None and not user.grant(dataset):
             return False
         own = entry["kind"] in REQUESTS and entry.get("who") == user.name

@@ -36,17 +36,22 @@ class Visit:
         return [name for name in self.context.catalog().rooms if self.user.in_room(name)]
 
     @property
+    def surveys(self) -> list[str]:
+        return [name for name in self.context.catalog().surveys if self.user.in_survey(name)]
+
+    @property
     def has_every_dataset(self) -> bool:
         return len(self.datasets) == len(self.context.catalog().datasets)
 
     @property
     def sees_everything(self) -> bool:
-        every_room = len(self.rooms) == len(self.context.catalog().rooms)
-        return self.user.oversees and self.has_every_dataset and every_room
+        user, catalog = self.user, self.context.catalog()
+        granted = user.granted_each(catalog.datasets, catalog.rooms, catalog.surveys)
+        return user.oversees and all(granted)
 
     def require_everything(self) -> None:
         if not self.sees_everything:
-            raise self.user.refusal("every dataset and room, which the whole log covers")
+            raise self.user.refusal("every dataset, room and survey, which the whole log covers")
 
     def dataset(self, name: str | None) -> Dataset:
         """No name will do where only one is granted. A hint names no other."""
@@ -68,6 +73,11 @@ class Visit:
         if found := find_name(name, self.rooms):
             return found
         raise self.user.refusal(f"a room {name[:200]}")
+
+    def survey(self, name: str) -> str:
+        if found := find_name(name, self.surveys):
+            return found
+        raise self.user.refusal(f"a survey {name[:200]}")
 
     def request(self, text: str, fresh: bool = False, identifier: str | None = None) -> Request:
         return Request(

@@ -63,7 +63,7 @@ const PAGES = [
     name: "approvals",
     title: "Approvals",
     draw: approvalsPage,
-    needs: "any",
+    needs: "tables",
     lead: "What waits for the privacy officer, and for the parties of each room.",
   },
   {
@@ -143,7 +143,7 @@ const PAGES = [
     title: "Reports",
     draw: reportsPage,
     roles: [...IN_ROOM, "analyst"],
-    needs: "any",
+    needs: "tables",
     lead: "What was asked, refused and released, for a regulator or a partner.",
   },
   {
@@ -157,8 +157,14 @@ const PAGES = [
   },
 ];
 
-export function pagesFor(role, { datasets, rooms }) {
-  const has = { dataset: datasets.length, room: rooms.length, any: datasets.length + rooms.length };
+export function pagesFor(role, { datasets, rooms, surveys }) {
+  const tables = datasets.length + rooms.length;
+  const has = {
+    dataset: datasets.length,
+    room: rooms.length,
+    tables,
+    any: tables + surveys.length,
+  };
   const pages = PAGES.filter((each) => each.roles.includes(role) && has[each.needs]);
   // An analyst governs nothing, and has the budget beside their queries.
   return pages.map((each) =>

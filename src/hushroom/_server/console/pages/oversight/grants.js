@@ -129,11 +129,13 @@ export function wholeGrants(offered) {
       names.map((value) => tick(value, { value })),
     );
   const [datasets, rooms] = [boxes("Datasets", offered.datasets), boxes("Rooms", offered.rooms)];
+  const surveys = boxes("Surveys", offered.surveys);
   return {
-    element: [datasets, rooms],
+    element: [datasets, rooms, surveys],
     wanted: () => ({
       datasets: datasets ? ticked(datasets) : [],
       rooms: rooms ? ticked(rooms) : [],
+      surveys: surveys ? ticked(surveys) : [],
     }),
   };
 }

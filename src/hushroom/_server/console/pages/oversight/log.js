@@ -21,6 +21,7 @@ const OWN_KINDS = [
   "practice",
   "publication",
   "reading",
+  "estimate",
 ];
 const OTHER_KINDS = [
   "policy",
@@ -34,6 +35,7 @@ const OTHER_KINDS = [
   "room",
   "exception",
   "feed",
+  "collection",
   "alert",
   "webhook",
   "redaction",
@@ -42,6 +44,7 @@ const OTHER_KINDS = [
 ];
 const TONES = {
   answer: "good",
+  estimate: "good",
   charge: "info",
   refusal: "bad",
   failure: "bad",
@@ -53,7 +56,7 @@ const TONES = {
 export function logPage(context) {
   const { granted, is } = context;
   const kinds = is(OVERSEERS) ? [...OWN_KINDS, ...OTHER_KINDS] : OWN_KINDS;
-  const subjects = [...new Set([...granted.datasets, ...granted.rooms])];
+  const subjects = [...new Set([...granted.datasets, ...granted.rooms, ...granted.surveys])];
   const kind = select([["", "Any"], ...kinds.map((each) => [each, capital(each)])]);
   const about = select([["", "Any"], ...subjects]);
   const who = input({ placeholder: "Anyone" });
@@ -68,7 +71,7 @@ export function logPage(context) {
   show();
   const fields = [
     !is(PARTIES) && field("Kind", kind),
-    subjects.length > 1 && field("Dataset or room", about),
+    subjects.length > 1 && field("About", about),
     context.me.role !== "analyst" && field("Who", who),
   ];
   return card(
@@ -138,6 +141,12 @@ function gist(entry) {
         : "First recorded";
     case "acceptance":
       return `A posterior bound of ${number(entry.posterior, 3)}${entry.waiting ? ", which waits for the officer" : ""}`;
+    case "estimate":
+      return `From ${counted(entry.reports, "report")}`;
+    case "collection": {
+      const rejected = Object.values(entry.rejected).reduce((sum, each) => sum + each, 0);
+      return `${counted(entry.accepted, "report")} accepted, ${number(rejected)} rejected`;
+    }
     case "period":
       return `From ${entry.start.slice(0, 10)}`;
     case "certificate":
@@ -188,7 +197,7 @@ const COLUMNS = [
   ["Kind", (entry) => badge(TONES[wordOf(entry)] ?? "neutral", capital(wordOf(entry)))],
   ["When", (entry) => moment(entry.time), ".whole"],
   ["Who", ({ who, user }) => (user && user !== who ? `${who} (${user})` : (who ?? "–"))],
-  ["About", (entry) => entry.dataset ?? entry.room ?? "–"],
+  ["About", (entry) => entry.dataset ?? entry.room ?? entry.survey ?? "–"],
   [
     "Detail",
     (entry) => [gist(entry), showsText(entry) && h("code.clipped.quiet", entry.text)],

@@ -74,6 +74,7 @@ function grantsCard(user, { granted, refresh }, independent) {
       name,
       extent: party ? `Acts for ${party}` : "Oversees it",
     })),
+    ...user.surveys.map((name) => ({ kind: "survey", name, extent: "All of it" })),
   ];
   function change() {
     const editor =

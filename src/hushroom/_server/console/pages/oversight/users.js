@@ -51,12 +51,13 @@ export async function usersPage(context) {
   );
 }
 
-function grantsOf({ datasets, rooms }) {
+function grantsOf({ datasets, rooms, surveys }) {
   const narrowing = (grant) =>
     grant.queries ? " (named queries)" : grant.tables ? " (narrowed)" : "";
   const names = [
     ...Object.entries(datasets).map(([name, grant]) => name + narrowing(grant)),
     ...Object.keys(rooms).map((name) => `room ${name}`),
+    ...surveys.map((name) => `survey ${name}`),
   ];
   return names.join(", ") || h("span.quiet", "Nothing");
 }

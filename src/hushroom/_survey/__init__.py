@@ -1,0 +1,1 @@
+"""Takes in reports that devices have randomised, and estimates from their totals."""

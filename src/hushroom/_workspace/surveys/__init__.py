@@ -1,0 +1,1 @@
+"""Surveys under local privacy, as their collector sees them."""
