@@ -22,7 +22,7 @@ lint: $(VENV)/.has-dev
 	$(BIN)/mypy
 	$(BIN)/lint-imports
 
-bench: $(VENV)/.has-dev $(VENV)/tpch spark $(VENV)/tumult
+bench: $(VENV)/.has-dev $(VENV)/tpch spark $(VENV)/tumult $(VENV)/ldpy
 	$(BIN)/python -m benchmarks.tpch
 	$(BIN)/python -m benchmarks.scale
 	$(BIN)/python -m benchmarks.engines postgres
@@ -37,6 +37,7 @@ bench: $(VENV)/.has-dev $(VENV)/tpch spark $(VENV)/tumult
 	$(BIN)/python -m benchmarks.room_use
 	$(BIN)/python -m benchmarks.room
 	$(BIN)/python -m benchmarks.server
+	$(BIN)/python -m benchmarks.local
 
 $(BIN)/python:
 	@$(PYTHON) -c 'import sys; sys.exit(0 if sys.version_info >= (3, 11) else "Hushroom needs Python 3.11 or later: run make PYTHON=/path/to/python3.11")'
@@ -50,6 +51,11 @@ $(VENV)/tpch: | $(BIN)/python
 $(VENV)/tumult: | $(BIN)/python
 	$(PYTHON) -m venv $@
 	$@/bin/python -m pip install --quiet tmlt.analytics==0.21.0 psutil
+
+# It needs Numba, and an older xxhash.
+$(VENV)/ldpy: | $(BIN)/python
+	$(PYTHON) -m venv $@
+	$@/bin/python -m pip install --quiet multi-freq-ldpy==0.2.5 'xxhash<4'
 
 $(VENV)/.has-base: pyproject.toml | $(BIN)/python
 	$(BIN)/python -m pip install --quiet --editable .
