@@ -22,7 +22,7 @@ lint: $(VENV)/.has-dev
 	$(BIN)/mypy
 	$(BIN)/lint-imports
 
-bench: $(VENV)/.has-dev $(VENV)/tpch spark $(VENV)/tumult $(VENV)/ldpy
+bench: $(VENV)/.has-dev $(VENV)/tpch spark $(VENV)/tumult $(VENV)/ldpy $(VENV)/dpmm
 	$(BIN)/python -m benchmarks.tpch
 	$(BIN)/python -m benchmarks.scale
 	$(BIN)/python -m benchmarks.engines postgres
@@ -38,6 +38,8 @@ bench: $(VENV)/.has-dev $(VENV)/tpch spark $(VENV)/tumult $(VENV)/ldpy
 	$(BIN)/python -m benchmarks.room
 	$(BIN)/python -m benchmarks.server
 	$(BIN)/python -m benchmarks.local
+	$(BIN)/python -m benchmarks.streams
+	$(BIN)/python -m benchmarks.synth
 
 $(BIN)/python:
 	@$(PYTHON) -c 'import sys; sys.exit(0 if sys.version_info >= (3, 11) else "Hushroom needs Python 3.11 or later: run make PYTHON=/path/to/python3.11")'
@@ -56,6 +58,11 @@ $(VENV)/tumult: | $(BIN)/python
 $(VENV)/ldpy: | $(BIN)/python
 	$(PYTHON) -m venv $@
 	$@/bin/python -m pip install --quiet multi-freq-ldpy==0.2.5 'xxhash<4'
+
+# It pins old releases of NumPy and OpenDP, and needs Python 3.11 or earlier.
+$(VENV)/dpmm: | $(BIN)/python
+	$(PYTHON) -m venv $@
+	$@/bin/python -m pip install --quiet dpmm==0.1.9
 
 $(VENV)/.has-base: pyproject.toml | $(BIN)/python
 	$(BIN)/python -m pip install --quiet --editable .

@@ -1,8 +1,13 @@
 import os
+from fractions import Fraction
 
+import numpy as np
 import pytest
 from hypothesis import HealthCheck, settings
 
+from hushroom._synth.methods import METHODS, Method
+from hushroom._synth.network import Network
+from hushroom._workspace.synthesis import synthesising
 from tests import services
 from tests.support import open_shop, write_shop
 
@@ -44,3 +49,15 @@ def postgres():
 def spark(tmp_path_factory):
     services.require_spark()
     return services.start_spark(tmp_path_factory.mktemp("spark-warehouse"))
+
+
+@pytest.fixture
+def unlinked(monkeypatch):
+    """Synthesis with no links between columns, which spares a test JAX's compiler."""
+
+    def independent(table, measured):
+        logs = {each.clique: np.log(np.maximum(each.counts, 1e-9)) for each in measured}
+        return Network.of(table.sizes, logs)
+
+    monkeypatch.setitem(METHODS, "aim", Method(Fraction(1), independent))
+    monkeypatch.setattr(synthesising, "library", lambda: None)

@@ -18,6 +18,7 @@ HUGE = 1e15
 LOOSE = {
     "epsilon": 1e30,
     "max_query_epsilon": 1e20,
+    "max_release_epsilon": 1e20,
     "stop_below": 0,
     "min_cohort": 0,
     "max_risk": 1,

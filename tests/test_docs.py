@@ -53,6 +53,8 @@ def sample(tmp_path_factory):
         "lanes.md",
         "risk.md",
         "users.md",
+        "synth.md",
+        "streams.md",
     ],
 )
 def test_the_examples_run_on_the_demo(page, sample, tmp_path, monkeypatch):

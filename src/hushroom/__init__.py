@@ -35,6 +35,7 @@ if _typing.TYPE_CHECKING:
     from hushroom._workspace.rooms.tokenizing import tokenize
     from hushroom._workspace.routing import Route
     from hushroom._workspace.starting.initialising import init
+    from hushroom._workspace.streams.stream import Stream
     from hushroom._workspace.surveys.estimate import Estimate
     from hushroom._workspace.surveys.survey import Survey
     from hushroom._workspace.workspace import Workspace, open
@@ -62,6 +63,7 @@ __all__ = [
     "RoomAnswer",
     "RoomDocument",
     "Route",
+    "Stream",
     "Survey",
     "Users",
     "VerificationError",
@@ -92,6 +94,7 @@ _HOMES = {
     "RoomAnswer": "rooms.answers",
     "RoomDocument": "rooms.papers",
     "Route": "routing",
+    "Stream": "streams.stream",
     "Survey": "surveys.survey",
     "Users": "membership.users",
     "Verified": "auditing",

@@ -12,6 +12,7 @@ from hushroom._client.address import locate
 from hushroom._client.auditing import RemoteLog
 from hushroom._client.policies import RemotePolicy
 from hushroom._client.room import RemoteRoom
+from hushroom._client.stream import RemoteStream
 from hushroom._client.survey import RemoteSurvey
 from hushroom._client.users import RemoteUsers
 from hushroom._client.workspace import RemoteWorkspace
@@ -29,7 +30,8 @@ def parameters(member):
 
 
 @pytest.mark.parametrize(
-    "remote", [RemoteWorkspace, RemoteRoom, RemoteSurvey, RemoteLog, RemotePolicy, RemoteUsers]
+    "remote",
+    [RemoteWorkspace, RemoteRoom, RemoteStream, RemoteSurvey, RemoteLog, RemotePolicy, RemoteUsers],
 )
 def test_each_local_method_has_a_remote_one_with_the_same_arguments(remote):
     def public(kind):

@@ -1,5 +1,8 @@
 """What a steward and an analyst do gives the same on every engine."""
 
+import secrets
+from collections import Counter
+
 import pyarrow as pa
 import pyarrow.parquet as pq
 import pytest
@@ -32,6 +35,22 @@ def test_noise_is_drawn_here_and_no_statement_says_where_the_rows_are(far_shop):
     (((low, high),),) = answer.intervals
     assert low < answer.rows[0][0] < high
     assert far_shop.query(sql, epsilon=0.1).rows == answer.rows
+
+
+def test_a_stream_and_a_synthetic_table_count_the_same_rows(shop, far_shop, unlinked, tmp_path):
+    name, found = secrets.token_hex(), []
+    terms = {"time": "ts", "start": "2024-02-01", "every": "week", "steps": 3, "allowance": 99.5}
+    for each in (shop, far_shop):
+        sql = "SELECT qty > 2, SUM(amount) FROM orders GROUP BY 1"
+        each.stream(name).open(sql, **terms, epsilon=HUGE * 1e4)
+        page = tmp_path / "page.html"
+        made = each.synth("orders", columns="shop,qty,ts", epsilon=HUGE, fresh=True, quality=page)
+        shops, sizes, moments = zip(*made.rows, strict=True)
+        counts = Counter(shops), Counter(sizes), {moment.year for moment in moments}
+        found.append((each.stream(name).publish().rows, counts))
+        assert "<b>2,000</b><span>real rows" in page.read_text()
+    assert found[0] == found[1]
+    assert len(found[0][0]) == 9 and found[0][1][0].total() == 2000
 
 
 def test_practice_joins_the_real_public_tables(far_shop):

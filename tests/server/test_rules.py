@@ -21,6 +21,8 @@ OVERSEERS = "steward officer auditor"
 SHOP = {"dataset": "shop"}
 RUN = {"template": "until", "parameters": {"until": "2026-12-01"}}
 PLAN = f"queries: [{{name: n, sql: {COUNT}, epsilon: 1}}]"
+STREAM = {"name": "s", "sql": "SELECT COUNT(*) FROM orders", "time": "day", "allowance": 3}
+STREAM |= {"start": "2024-01-01", "every": "day", "steps": 2}
 REPORT = json.loads(SurveySettings(**POLL).terms("poll").randomise("yes"))
 
 # Who may use each route, and a good request for it: a body, or else a query string.
@@ -42,6 +44,11 @@ RULES = {
     "DELETE /v1/plan": ("steward", "dataset=shop"),
     "POST /v1/publish": ("steward", {"sql": COUNT, "name": "x", "to": ["analyst"]}),
     "GET /v1/answers/{reference}": (ALL, None),
+    "POST /v1/synth": ("steward", {"table": "people", "columns": ["region"], "method": "mst"}),
+    "POST /v1/streams/open": ("steward", STREAM),
+    "GET /v1/streams": (OVERSEERS, None),
+    "POST /v1/streams/publish": ("steward", {"name": "s"}),
+    "POST /v1/streams/close": ("steward", {"name": "s"}),
     "GET /v1/budget": (f"{OVERSEERS} analyst", "dataset=shop"),
     "GET /v1/policy": (OVERSEERS, "dataset=shop"),
     "POST /v1/policy/accept": ("steward officer", SHOP),
@@ -103,7 +110,7 @@ RULES = {
 }
 # These need no grant, since they say nothing of any dataset or room that is not granted.
 UNGRANTED = re.compile(
-    r"GET /metrics|\w+ /v1/(me|session|workspace|jobs|log(/(checkpoint|keys|verify))?)"
+    r"GET /metrics|\w+ /v1/(me|session|workspace|jobs|streams|log(/(checkpoint|keys|verify))?)"
 )
 
 

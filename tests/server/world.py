@@ -20,8 +20,10 @@ def write_world(folder, **policy):
         for n in range(PEOPLE)
     )
     (data / f"{MARKER}.csv").write_text("pid,region,age,note\n" + "".join(people))
-    orders = (f"{MARKER}{n % PEOPLE},{('Acme', 'Bolt')[n % 2]},{n % 9}\n" for n in range(3000))
-    (data / "orders.csv").write_text("pid,brand,amount\n" + "".join(orders))
+    orders = (
+        f"{MARKER}{n % PEOPLE},{('Acme', 'Bolt')[n % 2]},{n % 9},2024-01-01\n" for n in range(3000)
+    )
+    (data / "orders.csv").write_text("pid,brand,amount,day\n" + "".join(orders))
     (data / "staff.csv").write_text("pay\n" + "7\n" * 300)
     columns = {
         "age": {"type": "integer", "quasi_identifier": True},

@@ -99,6 +99,10 @@ def _detail(entry: dict[str, Any]) -> str:
             return f"for {room}"
         case {"kind": "user", "event": event, "name": name, "role": role}:
             return f"{'for' if event in ('grant', 'token', 'revocation') else 'of'} {name} ({role})"
+        case {"kind": "model", "method": method}:
+            return f"fitted by {method}"
+        case {"kind": "stream", "name": name, "steps": steps}:
+            return f"of {name}, at step {steps:,}"
         case {"kind": "estimate", "reports": reports}:
             return f"from {counted(reports, 'report')}"
         case {"kind": "collection", "accepted": accepted, "rejected": rejected}:

@@ -26,7 +26,9 @@ from hushroom._cli import (
     risk,
     serve,
     stewardship,
+    streams,
     surveys,
+    synth,
     tables,
     users,
 )
@@ -46,6 +48,7 @@ for command in (
     queries.run,
     queries.publish,
     queries.answer,
+    synth.synth,
     remote.local_only(stewardship.check),
     risk.risk,
     stewardship.refresh,
@@ -61,6 +64,7 @@ for command in (
     app.command()(command)
 app.add_typer(policy.app, name="policy")
 app.add_typer(room_app, name="room")
+app.add_typer(streams.app, name="stream")
 app.add_typer(surveys.app, name="local")
 app.add_typer(log.app, name="log")
 app.add_typer(ledger.app, name="ledger")
@@ -116,6 +120,7 @@ def _usage_hint(message: str, arguments: list[str]) -> str:
         "log": log.app,
         "policy": policy.app,
         "room": room_app,
+        "stream": streams.app,
         "local": surveys.app,
         "user": users.app,
         "ledger": ledger.app,

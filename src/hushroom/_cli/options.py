@@ -36,6 +36,15 @@ Within = Annotated[
     typer.Option(metavar="ERROR", help="Pay the least that gives a 95% interval of ±ERROR."),
 ]
 Delta = Annotated[str | None, typer.Option(metavar="D", help="The most δ that the query may use.")]
+ReleaseEpsilon = Annotated[
+    str | None, typer.Option(metavar="E", help="The whole cost. The default is 1.")
+]
+ReleaseDelta = Annotated[
+    str | None, typer.Option(metavar="D", help="The default is a tenth of the policy's.")
+]
+To = Annotated[
+    list[str] | None, typer.Option(metavar="A,B", help="People or allotments who may read it.")
+]
 Noise = Annotated[str, typer.Option(metavar="KIND", help="auto, laplace or gaussian.")]
 Set = Annotated[
     list[str] | None,
@@ -60,6 +69,10 @@ def group(description: str | None = None) -> typer.Typer:
         pretty_exceptions_enable=False,
         context_settings={"help_option_names": ["-h", "--help"]},
     )
+
+
+def names(lists: list[str] | None) -> list[str]:
+    return [each.strip() for listed in lists or () for each in listed.split(",") if each.strip()]
 
 
 def sql_text(sql: str) -> str:

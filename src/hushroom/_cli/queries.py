@@ -24,6 +24,7 @@ Plot = Annotated[
     Path | None, typer.Option(metavar="FILE", help="Draw it to a .png, .svg or .pdf file.")
 ]
 Practice = Annotated[bool, typer.Option("--practice", help="Try the query on fake data, for free.")]
+Rows = Annotated[int | None, typer.Option(metavar="N", help="How many synthetic rows to draw.")]
 RequestId = Annotated[
     str | None, typer.Option(metavar="ID", help="A retry with the same ID is never charged again.")
 ]
@@ -136,7 +137,7 @@ def publish(
 ) -> None:
     """Give one answer to many recipients, for one charge."""
     deliver = answers.Delivery(format_, output, intervals, plot)
-    recipients = [each.strip() for listed in to for each in listed.split(",") if each.strip()]
+    recipients = options.names(to)
     deliver(
         options.workspace(context).publish(
             options.sql_text(sql),
@@ -161,6 +162,7 @@ def answer(
     reference: Annotated[
         str, typer.Argument(help="A published name, an entry's number or a receipt.")
     ],
+    rows: Rows = None,
     analyst: options.As = None,
     output: Output = None,
     intervals: Intervals = False,
@@ -169,7 +171,7 @@ def answer(
 ) -> None:
     """Read a stored or published answer, for free."""
     deliver = answers.Delivery(format_, output, intervals, plot)
-    deliver(options.workspace(context).answer(reference, analyst=analyst))
+    deliver(options.workspace(context).answer(reference, rows=rows, analyst=analyst))
 
 
 def run(

@@ -16,6 +16,7 @@ from hushroom._client.exchange import Call, segment
 from hushroom._client.failures import local_only
 from hushroom._client.line import Line
 from hushroom._client.policies import RemotePolicy
+from hushroom._client.stream import RemoteStream
 from hushroom._client.survey import RemoteSurvey
 from hushroom._client.users import RemoteUsers
 from hushroom._errors import Error, InputError
@@ -32,7 +33,9 @@ from hushroom._workspace.explanation import Explanation
 from hushroom._workspace.membership.users import Users
 from hushroom._workspace.planning import Plan
 from hushroom._workspace.policies import PolicyRecord
+from hushroom._workspace.publishing import split_names
 from hushroom._workspace.reporting import Day, LossReport
+from hushroom._workspace.streams.stream import Stream
 from hushroom._workspace.surveys.survey import Survey
 from hushroom._workspace.terms import Number, Wishes
 from hushroom._workspace.workspace import Workspace
@@ -159,14 +162,54 @@ class RemoteWorkspace(Workspace):
     ) -> Answer:
         self._line.require_own(analyst)
         wishes = Wishes(epsilon, preset, within, delta, noise, dialect, parameters)
-        recipients = to.split(",") if isinstance(to, str) else list(to)
-        body = arguments.question(sql, wishes, fresh) | {"name": name, "to": recipients}
+        body = arguments.question(sql, wishes, fresh) | {"name": name, "to": split_names(to)}
         call = Call("POST /v1/publish", body, repeatable=True, source=lambda _: sql)
         return results.answer(self._line.send(call))
 
-    def answer(self, reference: int | str, *, analyst: str | None = None) -> Answer:
+    def synth(
+        self,
+        table: str,
+        *,
+        columns: str | Sequence[str] | None = None,
+        epsilon: Number | None = None,
+        delta: Number | None = None,
+        method: str = "aim",
+        rows: int | None = None,
+        fresh: bool = False,
+        name: str | None = None,
+        to: Sequence[str] = (),
+        quality: str | os.PathLike[str] | None = None,
+        dataset: str | None = None,
+        analyst: str | None = None,
+    ) -> Answer:
         self._line.require_own(analyst)
-        return results.answer(self._line.get(f"/v1/answers/{segment(reference)}"))
+        if quality is not None:
+            raise local_only("synth --quality")
+        body = {
+            "table": table,
+            "columns": None if columns is None else split_names(columns),
+            "epsilon": arguments.text(epsilon),
+            "delta": arguments.text(delta),
+            "method": method,
+            "rows": rows,
+            "fresh": bool(fresh),
+            "name": name,
+            "to": split_names(to),
+            "dataset": dataset,
+        }
+        return results.answer(self._line.send(Call("POST /v1/synth", body, repeatable=not fresh)))
+
+    def stream(self, name: str) -> Stream:
+        return RemoteStream(self._line, name)
+
+    def streams(self) -> list[dict[str, Any]]:
+        return list(self._line.get("/v1/streams")["streams"])
+
+    def answer(
+        self, reference: int | str, *, rows: int | None = None, analyst: str | None = None
+    ) -> Answer:
+        self._line.require_own(analyst)
+        return results.answer(self._line.get(f"/v1/answers/{segment(reference)}", rows=rows))
 
     def plan(
         self, file: str | os.PathLike[str], *, adopt: bool = False, by: str | None = None

@@ -67,6 +67,9 @@ class EngineContributions:
         if self._width and self._shown != before:
             self._narrower, self._norms, self._histograms = True, None, {}
 
+    def own_totals(self) -> list[Row]:
+        return self._session.fetch(f"SELECT * FROM {self.table('cells')} AS cells")
+
     def table(self, name: str) -> str:
         """What follows FROM for `cells` or `source`, with only the groups that are shown."""
         if not self._kept:

@@ -69,3 +69,6 @@ class Engine(Protocol):
         `only_l1` promises that no statistic will need another norm, or a group that is not
         among the release's public keys.
         """
+
+    def own_totals(self, release: Release) -> list[Row]:
+        """Rows of keys, person and totals, unbounded. Only the gate calls this, for a stream."""

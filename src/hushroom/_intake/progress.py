@@ -20,11 +20,10 @@ def quietly(_share: float) -> None:
 
 
 @contextmanager
-def progress_bar(task: str, files: Sequence[Path]) -> Iterator[Report]:
+def progress_bar(task: str, files: Sequence[Path] | None = None) -> Iterator[Report]:
     """Only a terminal gets one, and whoever sits at that can read the files anyway."""
-    if (
-        not (sys.stderr and sys.stderr.isatty())
-        or sum(f.stat().st_size for f in files) < _WORTH_A_BAR
+    if not (sys.stderr and sys.stderr.isatty()) or (
+        files is not None and sum(f.stat().st_size for f in files) < _WORTH_A_BAR
     ):
         yield quietly
         return
@@ -51,11 +50,23 @@ def watching(connection: Connection, report: Report) -> Iterator[None]:
         yield
         return
     connection.execute("SET enable_progress_bar_print = false; SET enable_progress_bar = true")
+    with polling(report, lambda: max(0.0, connection.query_progress()) / 100):
+        yield
+
+
+@contextmanager
+def polled_bar(task: str, share: Callable[[], float]) -> Iterator[None]:
+    with progress_bar(task) as report, polling(report, share):
+        yield
+
+
+@contextmanager
+def polling(report: Report, share: Callable[[], float]) -> Iterator[None]:
     done = threading.Event()
 
     def poll() -> None:
         while not done.wait(0.2):
-            report(max(0.0, connection.query_progress()) / 100)
+            report(share())
 
     thread = threading.Thread(target=poll, daemon=True)
     thread.start()

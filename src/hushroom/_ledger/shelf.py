@@ -24,6 +24,9 @@ Kind: TypeAlias = Literal[
     "custody",
     "editions",
     "types",
+    "model",
+    "stream",
+    "recipe",
 ]
 
 
@@ -63,6 +66,6 @@ class Shelf:
 
     def forget(self, entries: Iterable[int]) -> None:
         """Drop what came from these entries, since it can repeat words of their text."""
-        kinds = "('histogram', 'release', 'answer')"
+        kinds = "('histogram', 'release', 'answer', 'recipe')"
         query = f"DELETE FROM stored WHERE kind IN {kinds} AND entry {AMONG}"
         self._db.execute(query, (Listed(entries),))

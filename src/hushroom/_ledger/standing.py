@@ -22,7 +22,7 @@ class Bill:
     """A charge that someone asks for.
 
     `partitions` are those that it is confined to, under the scheme `partitioning`.
-    `planned` is its name in the adopted plan.
+    `planned` is its name in the adopted plan. A `large` one is for a model or a stream.
     """
 
     who: str
@@ -30,6 +30,7 @@ class Bill:
     partitions: tuple[str, ...] | None = None
     partitioning: str | None = None
     planned: str | None = None
+    large: bool = False
 
 
 @dataclass(frozen=True)
@@ -172,9 +173,10 @@ class Standing:
                 return self._allotment_spent(name, f"only ε = {float(left):.4g} remains of it")
         return None
 
-    def query_cap(self, who: str | None) -> tuple[Fraction, str]:
-        """The most ε for one query by `who`, and what sets that."""
-        caps = [(Fraction(self.policy.max_query_epsilon), "the policy")]
+    def query_cap(self, who: str | None, large: bool = False) -> tuple[Fraction, str]:
+        """The most ε for one query or `large` release by `who`, and what sets that."""
+        most = self.policy.max_release_epsilon if large else self.policy.max_query_epsilon
+        caps = [(Fraction(most), "the policy")]
         for name in self.policy.allotments_of(who) if who else ():
             if (own := self.policy.allotments[name].max_query_epsilon) is not None:
                 caps.append((Fraction(own), f"the allotment {name}"))
@@ -182,13 +184,14 @@ class Standing:
 
     def over_cap(self, bill: Bill) -> Refused | None:
         epsilon, _ = basic_cost(bill.mechanisms)
-        cap, source = self.query_cap(bill.who if bill.planned is None else None)
+        cap, source = self.query_cap(bill.who if bill.planned is None else None, bill.large)
         if epsilon <= cap:
             return None
+        what = "release" if bill.large and source == "the policy" else "query"
         return Refused(
             f"ε = {float(epsilon):g} is above the cap of {float(cap):g} "
-            f"that {source} sets for one query",
-            "ask with a smaller ε, or ask the steward about max_query_epsilon.",
+            f"that {source} sets for one {what}",
+            f"ask with a smaller ε, or ask the steward about max_{what}_epsilon.",
             code="over_query_cap",
         )
 

@@ -36,7 +36,7 @@ def kind_of(path: Path, kinds: Sequence[str]) -> str:
         *others, last = (f".{each}" for each in kinds)
         raise InputError(
             f"cannot tell the format of {path.name or path}",
-            f"end its name with {', '.join(others)} or {last}.",
+            f"end its name with {', '.join(others)}{' or ' * bool(others)}{last}.",
         )
     try:
         _try_writing(path)

@@ -13,6 +13,7 @@ from hushroom._server.replies import Rejection, failure
 from hushroom._server.routes import (
     governance,
     jobs,
+    large,
     log,
     queries,
     rooms,
@@ -37,7 +38,7 @@ def create_app(services: Services) -> FastAPI:
         redirect_slashes=False,
     )
     app.state.services, app.router.route_class = services, GuardedRoute
-    for subject in (session, queries, governance, log, rooms, surveys, users, jobs, service):
+    for subject in (session, queries, large, governance, log, rooms, surveys, users, jobs, service):
         subject.route.add_to(app)
     for kind in (Error, Rejection, RequestValidationError, HTTPException, ClientDisconnect):
         app.add_exception_handler(kind, _explain)

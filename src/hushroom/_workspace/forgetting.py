@@ -18,6 +18,7 @@ from hushroom._plan.schema import PersonColumn
 from hushroom._plan.types import TEXT
 from hushroom._workspace.context import Context
 from hushroom._workspace.inspection.probe import Probe
+from hushroom._workspace.streams import managing
 from hushroom._workspace.tables import Tables
 
 MAX_LENGTH = 1000
@@ -116,6 +117,7 @@ def _from_dataset(context: Context, dataset: Dataset, written: str, who: str) ->
     with context.ledger.turn("pins"):
         pins = context.pin_file(account, "*")
         erase_pins(pins.parent.glob(pins.name), forgotten, context.database)
+    managing.forget(context, dataset, [written], who)
     return Erasure(dataset.name, entry, rows, redacted, _notes(dataset, rows))
 
 

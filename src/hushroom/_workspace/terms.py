@@ -62,7 +62,7 @@ class Wishes:
             within = within_for(query, exact("within", self.within, MIN_EPSILON, MAX_EPSILON))
             epsilon = max(Fraction(MIN_EPSILON), min(epsilon / 2, standing.query_cap(who)[0]))
         noise = cast(NoiseChoice, self.noise)
-        return Terms(epsilon, _delta(policy, self.delta), policy.min_cohort, noise, within)
+        return Terms(epsilon, delta_for(policy, self.delta), policy.min_cohort, noise, within)
 
 
 def within_for(query: Query, error: Fraction) -> Within:
@@ -78,7 +78,7 @@ def within_for(query: Query, error: Fraction) -> Within:
     return Within(error, measures)
 
 
-def _delta(policy: Policy, delta: Number | None) -> Fraction:
+def delta_for(policy: Policy, delta: Number | None) -> Fraction:
     if delta is None:
         return policy.query_delta
     if str(delta) in ("0", "0.0"):

@@ -42,6 +42,8 @@ from hushroom._workspace.policies import PolicyRecord
 from hushroom._workspace.reporting import Day, LossReport
 from hushroom._workspace.requests import logged
 from hushroom._workspace.routing import Route, Trial
+from hushroom._workspace.streams import managing
+from hushroom._workspace.streams.stream import Stream
 from hushroom._workspace.surveys.survey import Survey
 from hushroom._workspace.tables import Tables
 from hushroom._workspace.terms import Number, Wishes
@@ -179,9 +181,50 @@ class Workspace:
         with guarded():
             return publishing.publish(self._context, request, wishes, name, to)
 
-    def answer(self, reference: int | str, *, analyst: str | None = None) -> Answer:
-        """Read a stored answer for free, by its published name, entry number or receipt."""
-        return publishing.read(self._context, reference, who(analyst))
+    def synth(
+        self,
+        table: str,
+        *,
+        columns: str | Sequence[str] | None = None,
+        epsilon: Number | None = None,
+        delta: Number | None = None,
+        method: str = "aim",
+        rows: int | None = None,
+        fresh: bool = False,
+        name: str | None = None,
+        to: Sequence[str] = (),
+        quality: str | os.PathLike[str] | None = None,
+        dataset: str | None = None,
+        analyst: str | None = None,
+    ) -> Answer:
+        """Fit a private model of `table`, for one charge, and draw `rows` rows from it.
+
+        The same request draws from the same model for free, unless it is `fresh`. So can each
+        of `to`, by `name`. `quality` is an .html file for the steward's exact comparison.
+        """
+        from hushroom._workspace.synthesis.synthesising import Wanted, synthesise
+
+        wanted = Wanted(table, dataset, columns, epsilon, delta, method, rows, name, to)
+        page = None if quality is None else Path(quality).expanduser()
+        return synthesise(self._context, Request(who(analyst), wanted.text, fresh), wanted, page)
+
+    def stream(self, name: str) -> Stream:
+        """The running total of that name, which may be yet to be opened."""
+        return Stream(self._context, name)
+
+    def streams(self) -> list[dict[str, Any]]:
+        """Each stream's terms and how far it has got, as JSON values."""
+        with guarded():
+            return managing.listing(self._context)
+
+    def answer(
+        self, reference: int | str, *, rows: int | None = None, analyst: str | None = None
+    ) -> Answer:
+        """Read a stored answer for free, by its published name, entry number or receipt.
+
+        A synthetic table is drawn anew from its model, and `rows` says how many.
+        """
+        return publishing.read(self._context, reference, who(analyst), rows=rows)
 
     def plan(
         self, file: str | os.PathLike[str], *, adopt: bool = False, by: str | None = None

@@ -107,6 +107,11 @@ class DuckDBEngine:
         with self._session(views) as connection:
             yield EngineContributions(DuckDBSession(connection), bounding)
 
+    def own_totals(self, release: Release) -> list[Row]:
+        bounding = self._bounding(release, {})
+        with self._session(self._views(bounding.steps, self._rows_of)) as connection:
+            return EngineContributions(DuckDBSession(connection), bounding).own_totals()
+
     def exact_groups(self, release: Release, noisy: NoisyRows, floor: int) -> list[ExactGroup]:
         """The groups with at least `floor` people, largest first. Only a room's gate calls this."""
         bounding = self._bounding(release, noisy)

@@ -8,7 +8,7 @@ from hushroom._engines import local
 from hushroom._engines.bounding import Bounding
 from hushroom._engines.contributions import EngineContributions, statements
 from hushroom._engines.dialect import cannot
-from hushroom._engines.interface import Contributions, Engine
+from hushroom._engines.interface import Engine
 from hushroom._engines.relations import ROW_NUMBER, Steps, select_statement
 from hushroom._engines.remote.snapshot import Snapshot
 from hushroom._engines.remote.warehouse import Rejected
@@ -82,10 +82,14 @@ class RemoteEngine:
     @contextmanager
     def contributions(
         self, release: Release, noisy: NoisyRows, only_l1: bool = False
-    ) -> Iterator[Contributions]:
+    ) -> Iterator[EngineContributions]:
         bounding = self._bounding(release, noisy)
         with self.session() as session:
             yield EngineContributions(session, bounding, self._tables(session, bounding.steps))
+
+    def own_totals(self, release: Release) -> list[Row]:
+        with self.contributions(release, {}) as contributions:
+            return contributions.own_totals()
 
     def _bounding(self, release: Release, noisy: NoisyRows) -> Bounding:
         return Bounding(self._warehouse.arithmetic, release, self._schema, noisy, numbered=True)

@@ -86,10 +86,17 @@ async def publish(request: Request, body: Publication) -> Response:
 
 @route("GET /v1/answers/{reference:path}", SIGNED_IN, shapes.Answer)
 async def answer(
-    request: Request, reference: Text, format: Rows = "json", intervals: bool = False
+    request: Request,
+    reference: Text,
+    format: Rows = "json",
+    intervals: bool = False,
+    rows: int | None = None,
 ) -> Response:
-    """Read an answer that you were given, by its entry, receipt or published name."""
-    return await work(request, asking.answer, reference, format, intervals)
+    """Read an answer that you were given, by its entry, receipt or published name.
+
+    A synthetic table is drawn anew, with this many `rows`.
+    """
+    return await work(request, asking.answer, reference, format, intervals, rows)
 
 
 def _key(request: Request, in_body: str | None) -> str | None:

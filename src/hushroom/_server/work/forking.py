@@ -11,7 +11,7 @@ _NEEDED = [
     "hushroom._server.work.worker",
     *(
         f"hushroom._workspace.visits.{each}"
-        for each in ("asking", "members", "oversight", "records", "rooms", "surveys")
+        for each in ("asking", "large", "members", "oversight", "records", "rooms", "surveys")
     ),
     "sqlglot.dialects.duckdb",
 ]

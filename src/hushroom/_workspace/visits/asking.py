@@ -4,7 +4,6 @@ from collections.abc import Sequence
 
 from hushroom._ledger.signing import Json
 from hushroom._workspace import describing, practising, publishing, querying
-from hushroom._workspace.answer import Answer
 from hushroom._workspace.terms import Wishes
 from hushroom._workspace.visits import forms
 from hushroom._workspace.visits.visit import File, Visit
@@ -23,7 +22,7 @@ def query(
     visit: Visit, sql: str, wishes: Wishes, fresh: bool, practice: bool, key: str | None
 ) -> Json:
     ask = practising.ask_in_practice if practice else querying.ask
-    return _given(visit, ask(visit.context, visit.request(sql, fresh, key), wishes))
+    return forms.answered(visit, ask(visit.context, visit.request(sql, fresh, key), wishes))
 
 
 def explain(visit: Visit, sql: str, wishes: Wishes, fresh: bool) -> Json:
@@ -35,7 +34,7 @@ def run(visit: Visit, name: str, dataset: str | None, fresh: bool, key: str | No
     request = visit.request(name, fresh, key)
     request.planned = name
     within = None if dataset is None else visit.dataset(dataset).name
-    return _given(visit, querying.run_planned(visit.context, request, within))
+    return forms.answered(visit, querying.run_planned(visit.context, request, within))
 
 
 def publish(
@@ -48,13 +47,15 @@ def publish(
     key: str | None,
 ) -> Json:
     request = visit.request(sql, fresh, key)
-    return _given(visit, publishing.publish(visit.context, request, wishes, name, to))
+    return forms.answered(visit, publishing.publish(visit.context, request, wishes, name, to))
 
 
-def answer(visit: Visit, reference: str, kind: str, intervals: bool) -> Json | File:
-    found = publishing.read(visit.context, reference, visit.user.name, visit.user)
+def answer(
+    visit: Visit, reference: str, kind: str, intervals: bool, rows: int | None = None
+) -> Json | File:
+    found = publishing.read(visit.context, reference, visit.user.name, visit.user, rows)
     if kind == "json":
-        return _given(visit, found)
+        return forms.answered(visit, found)
     name = f"answer-{reference if reference.isdecimal() else found.entry}"
     return forms.as_file(found._report(), name, kind, intervals)
 
@@ -66,8 +67,3 @@ def record_stop(
     with visit.context.ledger.transaction() as log:
         fields = {"dataset": dataset, "who": visit.user.name, "code": code, "charges": charges}
         return {"entry": log.append("failure", text, **fields)}
-
-
-def _given(visit: Visit, answer: Answer) -> Json:
-    budget = forms.own_budget(visit, answer.budget)
-    return answer.to_dict() | forms.typed(answer._report()) | {"budget_detail": budget.to_dict()}

@@ -8,17 +8,17 @@ from hushroom._errors import Error
 SHOWN = frozenset(
     """
     allotment_spent awaits_approval awaits_review awaits_upload bad_grant bad_input bad_parameter
-    bad_plan bad_sql bad_upload bad_usage bounds_unknown budget_exhausted column_use engine_failed
-    exists history_full internal_error io_failed kept_elsewhere ledger_damaged ledger_dropped
-    ledger_locked ledger_rolled_back ledger_too_new ledger_uncertain ledger_unwritable local_only
-    memory_limit needs_delta no_quasi_identifier not_a_party not_a_query not_approved not_granted
-    not_officer not_private not_recipient over_query_cap party_suspended plan_spent prior_not_stated
-    promise_provable quota_spent refused rejected request_conflict request_unanswered
-    risk_not_accepted room_ended room_restricted stale_approval table_deleted
-    time_limit too_large unauthenticated unknown_answer unknown_certificate unknown_column
-    unknown_dataset unknown_partner unknown_query unknown_table unknown_user unsupported
-    users_damaged users_too_new verification_failed
-    bad_report no_reports too_busy unknown_survey
+    bad_plan bad_report bad_sql bad_upload bad_usage bounds_unknown budget_exhausted column_use
+    engine_failed exists history_full internal_error io_failed kept_elsewhere ledger_damaged
+    ledger_dropped ledger_locked ledger_rolled_back ledger_too_new ledger_uncertain
+    ledger_unwritable local_only memory_limit needs_delta no_quasi_identifier no_reports not_a_party
+    not_a_query not_approved not_due not_granted not_officer not_private not_recipient
+    over_query_cap party_suspended plan_spent prior_not_stated promise_provable quota_spent refused
+    rejected request_conflict request_unanswered risk_not_accepted room_ended room_restricted
+    stale_approval table_deleted time_limit too_busy too_large unauthenticated unknown_answer
+    unknown_certificate unknown_column unknown_dataset unknown_partner unknown_query unknown_stream
+    unknown_survey unknown_table unknown_user unsupported users_damaged users_too_new
+    verification_failed
     """.split()  # noqa: SIM905
 )
 _COSTS = ("Nothing was charged.", "The charge stands")

@@ -6,6 +6,7 @@ from decimal import Decimal
 from hushroom._ledger.signing import Json
 from hushroom._results import delimited
 from hushroom._results.report import Report
+from hushroom._workspace.answer import Answer
 from hushroom._workspace.budget import Budget
 from hushroom._workspace.visits.visit import File, Visit
 
@@ -32,6 +33,11 @@ def own_budget(visit: Visit, budget: Budget) -> Budget:
         },
         warnings=[],
     )
+
+
+def answered(visit: Visit, answer: Answer) -> Json:
+    budget = own_budget(visit, answer.budget)
+    return answer.to_dict() | typed(answer._report()) | {"budget_detail": budget.to_dict()}
 
 
 def typed(report: Report) -> Json:

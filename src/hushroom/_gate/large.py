@@ -1,0 +1,80 @@
+"""The charge and the record of a release that is larger than one query: a model, or a stream."""
+
+from collections.abc import Mapping
+from dataclasses import dataclass
+from fractions import Fraction
+
+from hushroom._errors import Refused
+from hushroom._gate.gate import Content, Outcome
+from hushroom._gate.request import Request
+from hushroom._ledger import charging
+from hushroom._ledger.log import Log
+from hushroom._ledger.signing import Json
+from hushroom._ledger.standing import Bill, Standing
+from hushroom._privacy.mechanisms import Gaussian, Mechanism, Threshold, basic_cost
+from hushroom._privacy.renyi import largest_rho
+
+_THRESHOLD_SHARE = Fraction(1, 10)
+
+
+@dataclass(frozen=True)
+class Price:
+    """Steps that are `rho`-zCDP in all. If it `selects`, a part of δ is for thresholds."""
+
+    purpose: str
+    epsilon: Fraction
+    delta: Fraction
+    selects: bool = False
+
+    def __post_init__(self) -> None:
+        if not self.delta:
+            hint = "leave δ out, or have the steward allow one in the policy."
+            raise Refused("Gaussian noise needs a δ above 0", hint, code="needs_delta")
+
+    @property
+    def threshold_delta(self) -> Fraction:
+        return self.delta * _THRESHOLD_SHARE * self.selects
+
+    @property
+    def rho(self) -> Fraction:
+        return largest_rho(self.epsilon, self.delta - self.threshold_delta)
+
+    def bill(self, who: str) -> Bill:
+        rest = self.delta - self.threshold_delta
+        mechanisms: list[Mechanism] = [Gaussian(self.purpose, self.rho, self.epsilon, rest)]
+        mechanisms += [Threshold("keys", self.threshold_delta)] * self.selects
+        return Bill(who, mechanisms, large=True)
+
+
+def pay(log: Log, request: Request, bill: Bill) -> tuple[int, list[Json]]:
+    """The charge's entry and its alerts, for `paid` once the transaction has ended."""
+    entry = charging.charge(log, str(request.dataset), bill, request.text)
+    return entry, charging.raise_alerts(log, str(request.dataset))
+
+
+def paid(request: Request, bill: Bill, entry: int, alerts: list[Json]) -> None:
+    request.charges.append(entry)
+    request.alerts += alerts
+    request.paid += float(basic_cost(bill.mechanisms)[0])
+
+
+def record(
+    log: Log, request: Request, content: Content, kept: Json, fields: Mapping[str, object]
+) -> Outcome:
+    """Log an answer. `kept` says how to make it again, and `fields` add to or replace its own."""
+    standing = Standing.of(log.state, str(request.dataset), log.now)
+    charges = [log.entry(each) for each in request.charges]
+    usual = {
+        "dataset": request.dataset,
+        "who": request.who,
+        "charge": {name: sum((c[name] for c in charges), 0.0) for name in ("epsilon", "delta")},
+        "charges": request.charges,
+        "replay_of": None,
+        "data_version": standing.account.data_version,
+        "answer_hash": content.hash(),
+        "computed_at": log.now.isoformat(),
+    }
+    entry = log.entry(index := log.append("answer", request.text, **(usual | dict(fields))))
+    log.shelf.put("recipe", str(index), index, kept)
+    first = entry | {"time": entry["computed_at"]}
+    return Outcome(entry, first, log.receipt(index), standing)

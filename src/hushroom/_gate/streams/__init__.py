@@ -1,0 +1,1 @@
+"""Running totals: each person's allowance, and the noise of each step."""

@@ -1,0 +1,1 @@
+"""The private half of synthesis: every exact count stays in here."""

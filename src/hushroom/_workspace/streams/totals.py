@@ -1,0 +1,87 @@
+"""Turns what a stream has released into running totals. It is all free."""
+
+from collections.abc import Sequence
+from decimal import Context, Decimal
+from statistics import NormalDist
+from typing import Any
+
+import numpy as np
+
+from hushroom._gate.streams.allowances import WHOLE
+from hushroom._gate.streams.book import Book
+from hushroom._gate.streams.terms import Terms
+from hushroom._plan import types
+from hushroom._plan.types import DATE, INTEGER, NUMBER, Type, Value
+from hushroom._privacy.factorisation import decoder
+from hushroom._results.content import Content
+from hushroom._results.notes import amount
+from hushroom._results.report import distinct
+from hushroom._workspace.streams.compiling import Total
+
+_WIDE = Context(prec=80)
+
+
+def half_widths(terms: Terms) -> Any:
+    """Of each step's 95% interval, in the total's own units."""
+    noise = terms.noises()[0]
+    deviations = noise.scale * noise.step * np.sqrt(np.cumsum(decoder(terms.steps) ** 2))
+    return NormalDist().inv_cdf(0.975) * deviations * float(terms.allowance / WHOLE)
+
+
+def extended(book: Book, total: Total, done: int, floor: int, unit: str) -> Content:
+    """The rows of the first `done` steps as they were shown, and then those of the later ones."""
+    terms, kinds = book.terms, total.types
+    before = Content.from_json(book.shown) if book.shown else Content([], (), [], [], [])
+    rows, intervals = list(before.rows), list(before.intervals)
+    noisy, weights, widths = np.array(book.noisy, float), decoder(terms.steps), half_widths(terms)
+    keys = [
+        tuple(map(types.from_json, key, (k.expression.type for k in total.release.keys)))
+        for key in book.keys
+    ]
+    kind, is_sum = kinds[total.places.index(None)], total.measure.kind == "sum"
+    among = [n + 1 for n, place in enumerate(total.places) if place is not None]
+    cleared = {tuple(row[n] for n in among) for row in rows}
+    for step in range(done, len(book.noisy)):
+        running = weights[step::-1] @ noisy[: step + 1] / WHOLE
+        for n, key in enumerate(keys):
+            label = tuple(key[place] for place in total.places if place is not None)
+            if floor and label not in cleared and running[terms.groups + n] < floor - 0.5:
+                continue
+            cleared.add(label)
+            middle = running[n] * float(terms.allowance)
+            value, low, high = (_typed(middle + s * widths[step], kind, is_sum) for s in (0, -1, 1))
+            rows.append(
+                (terms.last_day(step), *(value if p is None else key[p] for p in total.places))
+            )
+            intervals.append((None, *((low, high) if p is None else None for p in total.places)))
+    names = distinct([*total.query.names, "through"])
+    notes = [*_notes(book, unit, floor, terms.groups - len(cleared)), *total.query.notes]
+    return Content([names[-1], *total.query.names], (DATE, *kinds), rows, intervals, notes)
+
+
+def _typed(number: float, type_: Type, signed: bool) -> Value:
+    number = float(number) if signed else max(0.0, float(number))
+    if type_ == NUMBER:
+        return number
+    if type_ == INTEGER:
+        return max(1 - 2**63, min(2**63 - 1, round(number)))
+    return Decimal(number).quantize(Decimal(1).scaleb(-type_.scale), context=_WIDE)
+
+
+def _notes(book: Book, unit: str, floor: int, withheld: int) -> Sequence[str]:
+    terms = book.terms
+    over = " and groups" if terms.groups > 1 else ""
+    notes = [
+        f"Running totals from {terms.start}: {len(book.noisy):,} of {terms.steps:,} steps.",
+        f"Each {unit} adds at most {amount(float(terms.allowance))} over all steps{over}. Once "
+        "that is used up, they add nothing more, and the intervals do not cover what is missed.",
+        "Rows that arrive or change after their step is published are never counted.",
+    ]
+    if floor:
+        first = f" A {unit} counts toward that only in their first step." if over else ""
+        now = f" {withheld:,} of {terms.groups:,} still are." if withheld and over else ""
+        notes.append(
+            f"A total is withheld until it has a noisy count of {floor:,} people (the cohort "
+            f"floor).{now}{first}"
+        )
+    return notes

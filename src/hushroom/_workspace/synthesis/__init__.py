@@ -1,0 +1,1 @@
+"""Synthetic tables, and the steward's page on their quality."""
