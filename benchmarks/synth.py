@@ -1,6 +1,6 @@
 """Synthetic tables of ACS and Adult at ε = 1 and δ = 1e-6, beside dpmm's AIM.
 
-    python -m benchmarks.synth [--runs N] [--peer PYTHON]
+    python -m benchmarks.synth [--data acs|adult] [--runs N] [--peer PYTHON]
 
 The data is read from the folder HUSHROOM_DATA. dpmm runs once, and takes over an hour.
 """
@@ -69,13 +69,14 @@ def report(name: str, label: str, runs: int, make) -> None:
 
 def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__.splitlines()[0])
+    parser.add_argument("--data", choices=MISSING, nargs="+", default=list(MISSING))
     parser.add_argument("--runs", type=int, default=3)
     parser.add_argument("--peer", type=Path, default=Path(sys.prefix, "dpmm/bin/python"))
     options = parser.parse_args()
     print("| Data | Method | 2-way error | 3-way error | CPU time |\n|---|---|---|---|---|")
-    for name in ("adult", "acs") if options.peer.exists() else ():
-        report(name, "dpmm's AIM", 1, partial(peer, options.peer))
-    for name in ("adult", "acs"):
+    for name in options.data:
+        if options.peer.exists():
+            report(name, "dpmm's AIM", 1, partial(peer, options.peer))
         report(name, "AIM", options.runs, partial(ours, "aim", True))
         report(name, "MST", options.runs, partial(ours, "mst", True))
         report(name, "AIM, with nothing declared", options.runs, partial(ours, "aim", False))

@@ -10,7 +10,7 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from hushroom._gate.streams.allowances import WHOLE, Allowances
-from hushroom._gate.streams.steps import noisy_step
+from hushroom._gate.streams.steps import encoded, noised
 from hushroom._gate.streams.terms import Terms
 from hushroom._privacy import factorisation
 from hushroom._workspace.streams.totals import half_widths
@@ -64,7 +64,7 @@ def test_the_noise_is_what_rho_buys_and_what_the_intervals_say(times, fits):
     """The window is over 7 standard errors wide each way, so a false alarm is below 1e-11."""
     fixed = {"start": dt.date(2026, 1, 1), "every": "day", "steps": 3, "wait": 0, "shape": ""}
     terms = Terms(**fixed, allowance=2, rho=Fraction(1, 50) * times, min_cohort=0, groups=3000)
-    noisy = np.array([noisy_step(terms, [[0] * 3000] * n) for n in (1, 2, 3)], float)
+    noisy = np.array(noised(terms, [encoded(terms, [[0] * 3000] * n) for n in (1, 2, 3)]), float)
     last = factorisation.decoder(3)[::-1] @ noisy * 2 / WHOLE
     expected = 2 * (1 + 1 / 4 + 9 / 64) / math.sqrt(2 / 50)
     assert (0.9 < last.std() / expected < 1.1) == fits

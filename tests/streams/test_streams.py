@@ -11,7 +11,7 @@ import pytest
 import hushroom
 from hushroom._cli.main import run
 from hushroom._ledger.log import Log
-from tests.support import HUGE, one_table, open_shop, plain_duckdb
+from tests.support import HUGE, one_table, open_files, open_shop, plain_duckdb, write_settings
 
 COUNT = "SELECT COUNT(*) AS n FROM t"
 DAILY = {"time": "day", "start": "2024-01-01", "every": "day", "steps": 4, "allowance": 3}
@@ -117,12 +117,49 @@ def test_another_person_column_stops_it(tmp_path):
         hushroom.open(tmp_path).stream("s").publish()
 
 
-def test_a_forgotten_person_leaves_the_record_and_later_steps(tmp_path):
-    workspace = visits(tmp_path, [(1, 1), (2, 1), (1, 2), (2, 2)])
+def test_another_way_to_read_identifiers_stops_it(tmp_path):
+    files = {"t.csv": "pid;day\n17.850;2024-01-01\nx;2024-01-02\n"}
+    open_files(tmp_path, files, decimal_mark=".").stream("s").open(COUNT, **DAILY)
+    with pytest.raises(hushroom.Refused, match="cannot go on"):
+        open_files(tmp_path, files, decimal_mark=",").stream("s").publish()
+
+
+def test_a_file_that_comes_later_is_tied_to_the_budget(tmp_path):
+    text = "pid,day\n1,2024-01-01\n"
+    stream = open_files(tmp_path, {"a.csv": text}, "*.csv").stream("s")
+    stream.open(COUNT, **DAILY)
+    (tmp_path / "b.csv").write_text(text + "2,2024-01-02\n")
+    stream.publish()
+    open_files(tmp_path, {}, "a.csv").budget()
+    write_settings(tmp_path, {"t": {"path": "b.csv", "person": "pid"}}, name="other")
+    assert hushroom.open(tmp_path).budget().spent > 0
+
+
+def test_a_filter_on_the_partition_is_charged_to_everyone(tmp_path):
+    workspace = visits(tmp_path, [(1, 1), (2, 1)], {"partition_by": "shop"})
+    workspace.stream("s").open(f"{COUNT} WHERE shop = 'a'", **DAILY, epsilon=HUGE)
+    assert totals(workspace.stream("s").publish()) == [1] * 4
+    assert workspace.budget().partitions == {}
+
+
+def test_redacting_its_query_ends_it_and_leaves_no_word(tmp_path):
+    workspace = visits(tmp_path, [(1, 1)])
+    sql = "SELECT shop, COUNT(*) FROM t WHERE shop IN ('a', 'Bloggs') GROUP BY shop"
+    workspace.stream("s").open(sql, **DAILY)
+    workspace.stream("s").publish(through=day(1))
+    workspace.log.redact("bloggs")
+    workspace.log.verify()
+    assert workspace.streams() == list((tmp_path / ".hushroom/streams").rglob("*.npz")) == []
+    assert b"Bloggs" not in (tmp_path / ".hushroom/ledger/ledger.sqlite").read_bytes()
+
+
+@pytest.mark.parametrize(("person", "other"), [(7, 2), (7.0, 2.0), ("007", "7")])
+def test_a_forgotten_person_leaves_the_record_and_later_steps(tmp_path, person, other):
+    workspace = visits(tmp_path, [(person, 1), (other, 1), (person, 2), (other, 2)])
     (stream := workspace.stream("s")).open(COUNT, **DAILY, epsilon=HUGE)
     stream.publish(through=day(1))
     size = next((tmp_path / ".hushroom/streams").rglob("*.npz")).stat().st_size
-    workspace.forget(1)
+    workspace.forget("007")
     (file,) = (tmp_path / ".hushroom/streams").rglob("*.npz")
     assert file.stat().st_size == size - 24
     assert totals(stream.publish(through=day(2))) == [2, 3]

@@ -1,9 +1,11 @@
 """The people who asked to be forgotten, as salted hashes of their identifiers."""
 
 import hashlib
+import re
 import secrets
 from collections.abc import Iterable
 from dataclasses import dataclass, field
+from decimal import Decimal
 
 from hushroom._engines.duckdb import quoting
 from hushroom._plan.expressions import Call, Column, Constant, Expression
@@ -22,6 +24,18 @@ def spelt(identifier: Column) -> Expression:
         zeros = (text, Constant(r"\.0+$", TEXT), Constant("", TEXT))
         text = Call("regex_replace", zeros, TEXT, "first")
     return text
+
+
+def spelling_of(person: object) -> str:
+    """What `Forgotten` hashes for a person column's value.
+
+    >>> spelling_of("007"), spelling_of(7) == spelling_of(7.0) == spelling_of(Decimal("7.00"))
+    ('007', True)
+    """
+    if isinstance(person, str):
+        return person
+    text = format(person, "f") if isinstance(person, Decimal) else str(person)
+    return AS_NUMBER + re.sub(r"^-(?=0$)", "", re.sub(r"\.0+$", "", text))
 
 
 @dataclass(frozen=True)

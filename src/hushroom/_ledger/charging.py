@@ -17,9 +17,7 @@ def charge(log: Log, dataset: str, bill: Bill, text: str) -> int:
     standing = Standing.of(log.state, dataset, log.now)
     if refusal := standing.refusal(bill):
         raise refusal
-    if not log.files().tie(standing.governed.account):
-        hint = "try again, and they will share one budget."
-        raise Refused(f"another dataset has just been charged for files of {dataset}", hint)
+    tie_files(log, dataset)
     if standing.opening:
         log.append("period", None, dataset=dataset, **standing.opening)
     epsilon, delta = basic_cost(bill.mechanisms)
@@ -35,6 +33,13 @@ def charge(log: Log, dataset: str, bill: Bill, text: str) -> int:
         partitioning=bill.partitioning,
         planned=bill.planned,
     )
+
+
+def tie_files(log: Log, dataset: str) -> None:
+    """Privacy: what is spent follows the files that it paid to read, under any later name."""
+    if not log.files().tie(log.state.datasets[dataset].account):
+        hint = "try again, and they will share one budget."
+        raise Refused(f"another dataset has just been charged for files of {dataset}", hint)
 
 
 def alerts(standing: Standing) -> dict[str, str]:

@@ -1,7 +1,7 @@
 """Released values that are kept for reuse, and the names that lead to them."""
 
 import json
-from collections.abc import Iterable
+from collections.abc import Collection
 from dataclasses import dataclass
 from typing import Any, Literal, TypeAlias
 
@@ -64,8 +64,11 @@ class Shelf:
             (kind, name, entry, canonical(body)),
         )
 
-    def forget(self, entries: Iterable[int]) -> None:
+    def forget(self, entries: Collection[int]) -> None:
         """Drop what came from these entries, since it can repeat words of their text."""
+        for name in self.names("stream"):
+            if (item := self.get("stream", name)) and item.body["opening"] in entries:
+                self._db.execute("DELETE FROM stored WHERE kind = 'stream' AND name = ?", (name,))
         kinds = "('histogram', 'release', 'answer', 'recipe')"
         query = f"DELETE FROM stored WHERE kind IN {kinds} AND entry {AMONG}"
         self._db.execute(query, (Listed(entries),))

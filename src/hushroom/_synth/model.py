@@ -2,13 +2,14 @@
 
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
+from decimal import Decimal
 from typing import Any
 
 import numpy as np
 
 from hushroom._catalog.settings import parse_type
 from hushroom._errors import InternalError
-from hushroom._plan.types import TEXT, Row, Type, Value
+from hushroom._plan.types import NUMBER, TEXT, Row, Type, Value
 from hushroom._synth.domains import Domain, domain_from_json, values_of
 from hushroom._synth.estimation import Measurement
 from hushroom._synth.network import Array, Network, deal
@@ -94,10 +95,8 @@ class Model:
         for each in self.fields:
             if each.domain is not None:
                 columns.append(values_of(each.domain, next(codes), chance))
-            elif each.type == TEXT:
-                columns.append([f"synthetic-{n}" for n in range(1, rows + 1)])
             else:
-                columns.append(range(1, rows + 1))
+                columns.append(_numbered(each.type, rows))
         return list(zip(*columns, strict=True))
 
     def to_json(self) -> dict[str, Any]:
@@ -122,3 +121,14 @@ class Model:
                 pooling = Pooling(tuple(each["pool"]), tuple(each["weights"]))
             fields.append(Field(each["name"], type_, domain, pooling))
         return cls(fields, Network.from_json(stored["network"]), stored["rows"], stored["notes"])
+
+
+def _numbered(type_: Type, rows: int) -> Sequence[Value]:
+    """A decimal that is too narrow for them all starts again."""
+    numbers = range(1, rows + 1)
+    if type_ == TEXT:
+        return [f"synthetic-{n}" for n in numbers]
+    if type_.kind == "decimal":
+        room, places = 10 ** (type_.precision - type_.scale), "0" * type_.scale
+        return [Decimal(f"{n % room}.{places}") for n in numbers]
+    return list(map(float, numbers)) if type_ == NUMBER else numbers

@@ -7,6 +7,7 @@ from dataclasses import asdict, dataclass, field, replace
 from typing import Any
 
 from hushroom._errors import InputError, VerificationError
+from hushroom._gate.streams.keeping import sweep_redacted
 from hushroom._ledger import room_log, signing, upkeep
 from hushroom._ledger.log import Log
 from hushroom._ledger.verification import (
@@ -143,8 +144,11 @@ class AuditLog:
             raise InputError(
                 "those words would match almost every text", "give at least 3 characters."
             )
-        with guarded(), self._context.ledger.transaction() as log:
-            return upkeep.redact(log, words, who(by))
+        with guarded():
+            with self._context.ledger.transaction() as log:
+                redacted = upkeep.redact(log, words, who(by))
+            sweep_redacted(self._context.ledger)
+            return redacted
 
     def public_keys(self) -> str:
         """Every key that the log has had, oldest first, as PEM."""

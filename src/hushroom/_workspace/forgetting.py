@@ -117,7 +117,7 @@ def _from_dataset(context: Context, dataset: Dataset, written: str, who: str) ->
     with context.ledger.turn("pins"):
         pins = context.pin_file(account, "*")
         erase_pins(pins.parent.glob(pins.name), forgotten, context.database)
-    managing.forget(context, dataset, [written], who)
+    managing.forget(context, dataset, spellings, who)
     return Erasure(dataset.name, entry, rows, redacted, _notes(dataset, rows))
 
 

@@ -18,6 +18,7 @@ from typing import Any
 import numpy as np
 
 from hushroom._errors import InternalError, Refused
+from hushroom._intake.forgotten import spelling_of
 from hushroom._intake.replacing import replacing
 
 FORMAT_VERSION = 1
@@ -61,9 +62,9 @@ class Allowances:
             self.used[person] = WHOLE - left
         self.increments.append(step)
 
-    def forget(self, people: Iterable[object]) -> None:
-        """Only for people who are kept out of every later step."""
-        for each in people:
+    def forget(self, spellings: Iterable[str]) -> None:
+        """Privacy: these must be the very spellings that every later step leaves out."""
+        for each in spellings:
             self.used.pop(self._name(each), None)
 
     def save(self, folder: Path) -> str:
@@ -106,7 +107,7 @@ class Allowances:
         )
 
     def _name(self, person: object) -> bytes:
-        return hashlib.blake2b(str(person).encode(), key=self.key, digest_size=16).digest()
+        return hashlib.blake2b(spelling_of(person).encode(), key=self.key, digest_size=16).digest()
 
 
 def sweep(folder: Path, current: str | None) -> None:

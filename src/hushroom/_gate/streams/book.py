@@ -51,6 +51,10 @@ class Book:
         fields["opening"] = log.entry(fields["opening"])
         return cls(**fields)
 
+    @classmethod
+    def every(cls, log: Log) -> list["Book"]:
+        return [book for name in sorted(log.shelf.names("stream")) if (book := cls.find(log, name))]
+
     def save(self, log: Log, who: str, event: str) -> None:
         """Privacy: the salt keeps the log from saying anything about the private file's hash."""
         body = vars(self) | {"opening": self.opening["entry"], "salt": secrets.token_hex(16)}

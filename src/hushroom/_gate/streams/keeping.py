@@ -14,6 +14,7 @@ from hushroom._gate.streams import steps
 from hushroom._gate.streams.allowances import Allowances, sweep
 from hushroom._gate.streams.book import Book
 from hushroom._gate.streams.terms import Terms
+from hushroom._ledger import charging
 from hushroom._ledger.ledger import Ledger
 from hushroom._ledger.log import Log
 from hushroom._ledger.signing import Json
@@ -50,7 +51,7 @@ def open_stream(
 
 def require_unused(log: Log, name: str) -> None:
     """A stream's answers are read under its name, like a publication's."""
-    if Book.find(log, name) or log.shelf.get("publication", name):
+    if Book.find(log, name) or name.casefold() in map(str.casefold, log.shelf.names("publication")):
         raise InputError(f"the name {name} is in use", "choose another.", code="exists")
 
 
@@ -77,20 +78,23 @@ class Keeper:
         state = Allowances.load(folder, book.file)
         require(len(state.increments) == len(book.noisy), "a stream's records disagree")
         with self.ledger.transaction() as log:
+            charging.tie_files(log, str(request.dataset))
             log.begin_stage(book.opening["charges"][0], f"read to step {until}")
 
-        def read() -> str:
+        def read() -> tuple[str, list[list[list[int]]]]:
             steps.advance(engine, release, day, terms, state, until)
-            return state.save(folder)
-
-        def draw() -> list[list[int]]:
             due = range(len(book.noisy), until)
-            return [steps.noisy_step(terms, state.increments[: n + 1]) for n in due]
+            return state.save(folder), [
+                steps.encoded(terms, state.increments[: n + 1]) for n in due
+            ]
 
         with reading(request):
-            file = hiding_values(read)
+            file, exact = hiding_values(read)
         with self._changing() as log:
-            book.noisy, book.file = book.noisy + hiding_values(draw), file
+            book.noisy, book.file = (
+                book.noisy + hiding_values(lambda: steps.noised(terms, exact)),
+                file,
+            )
             book.closed = until == terms.steps
             outcome = finish(log, book)
             book.answer = outcome.entry["entry"]
@@ -99,18 +103,21 @@ class Keeper:
 
     def close(self, who: str) -> None:
         with self._changing() as log:
-            self.book.closed = True
-            self._save(log, who, "closing")
+            if not self.book.closed:
+                self.book.closed = True
+                self._save(log, who, "closing")
 
-    def forget(self, people: Collection[object], who: str) -> None:
+    def forget(self, spellings: Collection[str], who: str) -> None:
         """Privacy: the entry is the same whether or not they were in it."""
         folder = self.book.folder(self.ledger.state)
-        state = Allowances.load(folder, self.book.file)
-        state.forget(people)
-        file = state.save(folder)
-        with self._changing() as log:
-            self.book.file = file
-            self._save(log, who, "erasure")
+        sweep(folder, self.book.file)
+        if self.book.file:
+            state = Allowances.load(folder, self.book.file)
+            state.forget(spellings)
+            file = state.save(folder)
+            with self._changing() as log:
+                self.book.file = file
+                self._save(log, who, "erasure")
 
     def _save(self, log: Log, who: str, event: str) -> None:
         self.book.file = None if self.book.closed else self.book.file
@@ -133,3 +140,13 @@ def turn(ledger: Ledger, name: str) -> Iterator[Keeper | None]:
         with ledger.reading() as log:
             book = Book.find(log, name)
         yield Keeper(ledger, book) if book else None
+
+
+def sweep_redacted(ledger: Ledger) -> None:
+    """Redacting its query ends a stream, and then its private record must go too."""
+    folders = list((ledger.state / "streams").glob("*"))
+    with ledger.reading() as log:
+        kept = {each.folder(ledger.state) for each in Book.every(log)}
+    for folder in folders:
+        if folder not in kept:
+            sweep(folder, None)

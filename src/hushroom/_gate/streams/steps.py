@@ -49,15 +49,21 @@ def advance(
             state.admit(totals[step], terms.groups, allowance)
 
 
-def noisy_step(terms: Terms, increments: Sequence[Sequence[int]]) -> list[int]:
-    """What the last of these steps releases: each group's total, then perhaps its people.
-
-    Privacy: the caller keeps the result for good, and never asks again for a step that it has.
-    """
+def encoded(terms: Terms, increments: Sequence[Sequence[int]]) -> list[list[int]]:
+    """For the last of these steps, before noise: each group's total, then perhaps its people."""
     require(0 < len(increments) <= terms.steps, "a step lies beyond the horizon")
-    released = []
-    for part, noise in enumerate(terms.noises()):
-        cells = range(part * terms.groups, (part + 1) * terms.groups)
-        exact = [factorisation.encode(terms.steps, [each[n] for each in increments]) for n in cells]
-        released += add_noise(exact, noise)
+    parts = range(2 if terms.min_cohort else 1)
+    cells = [range(part * terms.groups, (part + 1) * terms.groups) for part in parts]
+    return [
+        [factorisation.encode(terms.steps, [each[n] for each in increments]) for n in part]
+        for part in cells
+    ]
+
+
+def noised(terms: Terms, steps: Sequence[Sequence[Sequence[int]]]) -> list[list[int]]:
+    """Privacy: the caller keeps the result for good, and never asks again for these steps."""
+    noises, released = terms.noises(), []
+    for step in steps:
+        parts = zip(step, noises, strict=True)
+        released.append([each for exact, noise in parts for each in add_noise(exact, noise)])
     return released

@@ -1,5 +1,6 @@
 """Turns a stream's SQL into the one total that it adds up, and the day of each row."""
 
+from collections.abc import Collection
 from dataclasses import dataclass, replace
 
 from hushroom._errors import InputError, Refused, suggest
@@ -41,7 +42,7 @@ class Total:
 
 
 def compile_total(source: Source, time: str, tables: Tables) -> Total:
-    query = Compiled.of(source, tables).query
+    query = Compiled.of(source, tables, confined=False).query
     places = _places(query)
     (release,), schema = query.releases, tables.schema
     facts = Checker(schema).release(release)
@@ -57,13 +58,21 @@ def compile_total(source: Source, time: str, tables: Tables) -> Total:
     cell = _time_column(release, facts.columns, time, tables)
     dated = replace(release, keys=(*release.keys, Named("day", cell)))
     tables.require_clear(replace(query, releases=(dated,)))
-    # Privacy: an allowance is kept by identifier, so whose rows those are must never change.
-    owners = [(name, schema[name].ownership) for name in sorted(query.tables)]
     kinds = [each.type for each in query.select.outputs]
-    shape = fingerprint(
-        tables.standing.governed.account, owners, facts.owner and facts.owner.type, kinds, places
-    )
+    shape = fingerprint(_who_is_who(tables, query.tables), kinds, places)
     return Total(query, cell if cell.type == DATE else Call("cast", (cell,), DATE), places, shape)
+
+
+def _who_is_who(tables: Tables, read: Collection[str]) -> object:
+    """Privacy: an allowance is kept by identifier, so no setting may change a row's identifier."""
+    settings, linked = tables.dataset.settings, set().union(*tables.dataset.identifiers())
+    described: list[object] = [tables.standing.governed.account, settings.engine]
+    for name in sorted(read):
+        table = tables.schema[name]
+        readings = tables.stores[name].readings(table).items()
+        own = [(r.type, r.mark, r.native) for each, r in readings if (name, each.lower()) in linked]
+        described += [name, table.ownership, settings.tables[name].shape, own]
+    return described
 
 
 def _places(query: Query) -> tuple[int | None, ...]:

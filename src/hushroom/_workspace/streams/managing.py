@@ -45,31 +45,30 @@ def publish(context: Context, request: Request, name: str, through: dt.date | st
 
 def close(context: Context, request: Request, name: str) -> Json:
     with logged(context, request), _keeper(context, request, name) as keeper:
-        if not keeper.book.closed:
-            keeper.close(request.who)
+        keeper.close(request.who)
         with context.ledger.reading() as log:
             return _described(log, keeper.book)
 
 
 def listing(context: Context, user: User | None = None) -> list[Json]:
     with context.ledger.reading() as log:
-        books = (Book.find(log, name) for name in sorted(log.shelf.names("stream")))
-        found = [_described(log, each) for each in books if each]
+        found = [_described(log, each) for each in Book.every(log)]
     return [each for each in found if user is None or user.grant(each["dataset"])]
 
 
-def forget(context: Context, dataset: Dataset, people: Collection[str], who: str) -> None:
+def forget(context: Context, dataset: Dataset, spellings: Collection[str], who: str) -> None:
     """Another server's record keeps them until that stream ends."""
     account = context.standing(dataset).governed.account
     with context.ledger.reading() as log:
-        books = filter(None, (Book.find(log, each) for each in log.shelf.names("stream")))
+        datasets = log.state.datasets
         names = [
-            b.name for b in books if log.state.datasets[b.opening["dataset"]].account == account
+            b.name for b in Book.every(log) if datasets[b.opening["dataset"]].account == account
         ]
     for name in names:
         with suppress(Refused), keeping.turn(context.ledger, name) as keeper:
-            if keeper and keeper.book.file:
-                keeper.forget(people, who)
+            if keeper:
+                keeper.forget(spellings, who)
+    keeping.sweep_redacted(context.ledger)
 
 
 @contextmanager

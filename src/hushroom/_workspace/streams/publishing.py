@@ -34,11 +34,11 @@ def publish(
     done, until = len(book.noisy), _steps_due(book, standing.now.date(), through)
     if until <= done:
         return None
+    if not standing.policy.epsilon:
+        raise Refused("the policy's ε is 0, which stops every release", "have it raised again.")
     with context.ledger.reading() as log:
-        text = log.text(book.opening["entry"])
-    if text is None:
-        raise Refused(f"the query of {book.name} has been redacted", "close the stream.")
-    request.text, floor = text, _floor(book, standing)
+        request.text = text = log.text(book.opening["entry"]) or ""
+    floor = _floor(book, standing)
     tables, shown = Tables(context, dataset, standing), list[Content]()
     with tables.engine.snapshot():
         total = compile_total(Source(text), book.opening["column"], tables)
@@ -77,7 +77,7 @@ def _floor(book: Book, standing: Standing) -> int:
 def _as_opened(book: Book, total: Total) -> Release:
     """The groups stay those that were listed then."""
     if total.shape != book.terms.shape:
-        what = "the people or the types of its tables have changed"
+        what = "its tables' people, types or ways of reading have changed"
         raise Refused(f"{book.name} cannot go on, since {what}", _REOPEN)
     kinds = [each.expression.type for each in total.release.keys]
     keys = tuple(tuple(map(types.from_json, key, kinds)) for key in book.keys)

@@ -13,6 +13,7 @@ from hushroom._gate.streams.terms import Terms
 from hushroom._plan import types
 from hushroom._plan.types import DATE, INTEGER, NUMBER, Type, Value
 from hushroom._privacy.factorisation import decoder
+from hushroom._privacy.noise import Noise
 from hushroom._results.content import Content
 from hushroom._results.notes import amount
 from hushroom._results.report import distinct
@@ -23,9 +24,17 @@ _WIDE = Context(prec=80)
 
 def half_widths(terms: Terms) -> Any:
     """Of each step's 95% interval, in the total's own units."""
-    noise = terms.noises()[0]
-    deviations = noise.scale * noise.step * np.sqrt(np.cumsum(decoder(terms.steps) ** 2))
-    return NormalDist().inv_cdf(0.975) * deviations * float(terms.allowance / WHOLE)
+    deviations = _deviations(terms, terms.noises()[0])
+    return NormalDist().inv_cdf(0.975) * deviations * float(terms.allowance)
+
+
+def _deviations(terms: Terms, noise: Noise) -> Any:
+    return noise.scale * noise.step / WHOLE * np.sqrt(np.cumsum(decoder(terms.steps) ** 2))
+
+
+def _needed(terms: Terms, floor: int) -> Any:
+    """The floor is tried at every step, so it is raised by about the luckiest step's noise."""
+    return floor - 0.5 + np.sqrt(2 * np.log(terms.steps)) * _deviations(terms, terms.noises()[-1])
 
 
 def extended(book: Book, total: Total, done: int, floor: int, unit: str) -> Content:
@@ -41,11 +50,12 @@ def extended(book: Book, total: Total, done: int, floor: int, unit: str) -> Cont
     kind, is_sum = kinds[total.places.index(None)], total.measure.kind == "sum"
     among = [n + 1 for n, place in enumerate(total.places) if place is not None]
     cleared = {tuple(row[n] for n in among) for row in rows}
+    needed = _needed(terms, floor)
     for step in range(done, len(book.noisy)):
         running = weights[step::-1] @ noisy[: step + 1] / WHOLE
         for n, key in enumerate(keys):
             label = tuple(key[place] for place in total.places if place is not None)
-            if floor and label not in cleared and running[terms.groups + n] < floor - 0.5:
+            if floor and label not in cleared and running[terms.groups + n] < needed[step]:
                 continue
             cleared.add(label)
             middle = running[n] * float(terms.allowance)
@@ -81,7 +91,7 @@ def _notes(book: Book, unit: str, floor: int, withheld: int) -> Sequence[str]:
         first = f" A {unit} counts toward that only in their first step." if over else ""
         now = f" {withheld:,} of {terms.groups:,} still are." if withheld and over else ""
         notes.append(
-            f"A total is withheld until it has a noisy count of {floor:,} people (the cohort "
-            f"floor).{now}{first}"
+            f"A total is withheld until its noisy count of people is clearly over {floor:,} "
+            f"(the cohort floor).{now}{first}"
         )
     return notes

@@ -17,7 +17,7 @@ def on_model(fields: Sequence[Field], order: Order, fitted: Fitted, unit: str) -
     columns = [each for each, _ in order.columns if each.name not in empty]
     selected = [each.name for each, cell in order.columns if cell in order.unnamed]
     about = {
-        "each row has a number of its own, which is nobody's, in {}.": [
+        "rows are simply numbered in {}, so a match with a real identifier means nothing.": [
             each.name for each in fields if each.domain is None
         ],
         "too few people share a value, or a range of values, to learn any for {}. Every cell "

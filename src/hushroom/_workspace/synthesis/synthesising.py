@@ -19,7 +19,7 @@ from hushroom._plan.checker import Checker
 from hushroom._plan.fingerprint import fingerprint
 from hushroom._plan.nodes import Scan
 from hushroom._plan.schema import ColumnSchema, Public, TableSchema, identifiers
-from hushroom._plan.types import INTEGER, TEXT
+from hushroom._plan.types import TEXT
 from hushroom._plan.walk import relations_in
 from hushroom._results import saving
 from hushroom._sql.source import Source
@@ -174,7 +174,7 @@ def _order(
 def _identifies(tables: Tables, table: str, column: ColumnSchema) -> bool:
     linked = identifiers({name: each.ownership for name, each in tables.schema.items()})
     named = column.key or any((table, column.name.lower()) in each for each in linked)
-    return named and column.type in (INTEGER, TEXT)
+    return named and (column.type.numeric or column.type == TEXT)
 
 
 def _require_room(columns: Sequence[ColumnSchema]) -> None:
