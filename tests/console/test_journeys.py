@@ -5,6 +5,7 @@ import json
 import pytest
 from playwright.sync_api import expect
 
+import hushroom
 from tests.console.sample import write_audience
 
 pytestmark = pytest.mark.slow
@@ -60,6 +61,17 @@ def test_an_analyst_sees_the_cost_and_then_spends(visit, served):
     tab.shows(BY_REGION, "Stored answer, free")
     assert tab.rows() == rows
     assert spent(served, "analyst") == 0.75
+
+
+def test_a_recipient_opens_a_published_synthetic_table(visit, served, unlinked):
+    with hushroom.open(served.folder) as workspace:
+        workspace.synth("people", columns="region", epsilon=0.5, name="copy", to="plotter")
+    tab = visit("plotter")
+    tab.go("History")
+    tab.main.get_by_role("row", name="copy").get_by_role("link").click()
+    tab.shows("These rows are synthetic")
+    assert {row[0] for row in tab.rows()} <= {"north", "south", "east", "NULL"}
+    expect(tab.button("Edit as a new query")).to_have_count(0)
 
 
 def test_a_named_query_runs_by_keyboard_alone(visit):

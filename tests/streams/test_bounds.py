@@ -32,7 +32,7 @@ def test_one_person_moves_all_steps_together_by_no_more_than_the_sensitivity(ste
         theirs.admit([(7, 0, step[0]), ("ann", 0, 3), (7, 1, step[1])], 2, allowance)
     moved = np.array(theirs.increments, object) - np.array(ours.increments, object)
     most = factorisation.sensitivity(len(steps), WHOLE).l2_squared
-    for part in (moved[:, :2], moved[:, 2:]):
+    for part in (moved[:, :2], moved[:, 2:3], moved[:, 3:]):
         assert abs(part).sum() <= WHOLE
         assert sum(each**2 for column in part.T for each in released(list(column))) <= most
 
@@ -49,7 +49,7 @@ def test_an_allowance_is_used_in_time_order_and_survives_its_file(tmp_path):
         state = Allowances.load(tmp_path, state.save(tmp_path))
         state.admit([("ann", 0, total)], 1, Fraction(10))
     assert [round(10 * step[0] / WHOLE, 6) for step in state.increments] == [4, -4, 2, 0]
-    assert [step[1] for step in state.increments] == [WHOLE, 0, 0, 0]
+    assert [step[1:] for step in state.increments] == [[0, WHOLE], [0, 0], [WHOLE, 0], [0, 0]]
 
 
 @pytest.mark.parametrize("steps", [1, 60, 4000])
@@ -64,9 +64,9 @@ def test_the_noise_is_what_rho_buys_and_what_the_intervals_say(times, fits):
     """The window is over 7 standard errors wide each way, so a false alarm is below 1e-11."""
     fixed = {"start": dt.date(2026, 1, 1), "every": "day", "steps": 3, "wait": 0, "shape": ""}
     terms = Terms(**fixed, allowance=2, rho=Fraction(1, 50) * times, min_cohort=0, groups=3000)
-    noisy = np.array(noised(terms, [encoded(terms, [[0] * 3000] * n) for n in (1, 2, 3)]), float)
-    last = factorisation.decoder(3)[::-1] @ noisy * 2 / WHOLE
-    expected = 2 * (1 + 1 / 4 + 9 / 64) / math.sqrt(2 / 50)
+    noisy = np.array(noised(terms, [encoded(terms, [[0] * 3001] * n) for n in (1, 2, 3)]), float)
+    last = factorisation.decoder(3)[::-1] @ noisy[:, :-1] * 2 / WHOLE
+    expected = 2 * (1 + 1 / 4 + 9 / 64) / math.sqrt(0.95 * 2 / 50)
     assert (0.9 < last.std() / expected < 1.1) == fits
     assert (half_widths(terms)[-1] == pytest.approx(1.96 * expected, rel=1e-3)) == fits
 

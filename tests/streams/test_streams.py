@@ -52,7 +52,8 @@ def test_neither_deleted_nor_late_rows_renew_an_allowance(tmp_path):
     workspace.stream("s").open(COUNT, **DAILY, epsilon=HUGE)
     assert totals(workspace.stream("s").publish(through="2024-01-01")) == [3]
     workspace = visits(tmp_path, [(3, 1), *[(1, 2)] * 5, (2, 3), (1, 4)])
-    assert totals(workspace.stream("S").publish()) == [3, 4, 5, 5]
+    assert totals(answer := workspace.stream("S").publish()) == [3, 4, 5, 5]
+    assert "Roughly 1 to 1 have passed it" in answer.notes[1]
     assert not list((tmp_path / ".hushroom/streams").rglob("*.npz"))
 
 
@@ -79,6 +80,8 @@ def test_it_is_charged_once_and_no_step_is_noised_twice(tmp_path):
     assert [each["kind"] for each in workspace.log.entries()].count("charge") == 1
     with pytest.raises(hushroom.Refused, match="not given to"):
         workspace.answer("s", analyst="bolt")
+    workspace.stream("s").publish(to="bolt")
+    assert workspace.answer("s", analyst="bolt").rows == theirs.rows
     with pytest.raises(hushroom.InputError, match="in use"):
         workspace.publish(COUNT, name="s", to=["acme"])
     workspace.log.verify()

@@ -99,6 +99,7 @@ def test_zooming_finds_common_values_and_leaves_a_lone_one_out():
     ]
     day = dt.date(1961, 3, 4)
     assert found(types.DATE, [day] * 99) == [(day, day)]
+    assert found(types.INTEGER, [1] * 99 + [*range(2, 10)] * 3) == [(1, 1), (2, 9)]
     assert found(types.INTEGER, [7]) == []
     assert found(types.INTEGER, [7], (5, 20)) == [(5, 9), (10, 20)]
 

@@ -49,6 +49,14 @@ def test_every_type_keeps_its_name_its_values_and_its_nulls(tmp_path, unlinked):
     assert any("to learn any for note" in each for each in made.notes)
 
 
+def test_numbers_keep_their_decimal_places(tmp_path, unlinked):
+    whole = [float(n % 700 - 200) for n in range(3000)]
+    cells = {"pid": range(3000), "whole": whole, "cents": [each / 100 for each in whole]}
+    made = one_table(tmp_path, cells).synth("t", epsilon=HUGE)
+    assert all(row[1].is_integer() and round(row[2], 2) == row[2] for row in made.rows)
+    assert min(made.rows, key=lambda row: row[1])[1] < -150
+
+
 def test_rows_are_bounded_through_a_key_path(shop_data, tmp_path, unlinked):
     made = open_shop(shop_data, tmp_path).synth("lines", columns="n,kind", epsilon=HUGE)
     real = pq.read_table(shop_data / "lines.parquet")["n"].to_pylist()
@@ -66,7 +74,7 @@ def test_it_is_charged_once_and_more_rows_are_free(tmp_path, unlinked):
     assert (first.charge.epsilon, first.charge.delta, first.replayed) == (1, 1e-7, False)
     again = hushroom.open(tmp_path).synth("t", rows=50)
     theirs = workspace.answer("kinds", rows=70, analyst="acme")
-    for each, rows in ((again, 50), (theirs, 70), (workspace.answer(again.entry), 50)):
+    for each, rows in ((again, 50), (theirs, 70), (workspace.answer(again.entry), len(first.rows))):
         assert (len(each.rows), each.charge.epsilon, each.replayed) == (rows, 0, True)
         assert hushroom.verify(each.to_dict()).kind == "answer"
     assert workspace.budget().spent == 1

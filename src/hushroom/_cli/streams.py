@@ -53,6 +53,7 @@ def open_(
             f"Opened {name}: {counted(steps, every)} from {opened['start']} to {opened['end']}. "
             f"The first step is due on {opened['next_due']}.\n"
             f"Each total's 95% interval will be at most ±{_amount(opened['within'])}.\n"
+            f"It may be read by {', '.join(['the steward', *opened['to']])}.\n"
             f"Charged ε = {charge['epsilon']:g}, δ = {charge['delta']:.3g}, for every step. "
             f"Log entry {opened['entry']}."
         )
@@ -65,6 +66,7 @@ def publish(
     through: Annotated[
         str | None, typer.Option(metavar="DATE", help="The last day whose rows are all in.")
     ] = None,
+    to: options.To = None,
     by: options.As = None,
     output: queries.Output = None,
     intervals: queries.Intervals = False,
@@ -73,7 +75,8 @@ def publish(
 ) -> None:
     """Publish the steps that are due, for good, and give every total so far."""
     deliver = answers.Delivery(format_, output, intervals, plot)
-    deliver(options.workspace(context).stream(name).publish(through=through, by=by))
+    stream, names = options.workspace(context).stream(name), to and options.names(to)
+    deliver(stream.publish(through=through, to=names, by=by))
 
 
 @app.command("list")
@@ -82,13 +85,14 @@ def list_(context: typer.Context, format_: options.FormatOption = Format.TABLE) 
     found = options.workspace(context).streams()
     if not files.printed(format_, {"streams": found}, [*map(_record, found)]):
         show_table(
-            ["stream", "dataset", "every", "published", "next due", "within"],
+            ["stream", "dataset", "every", "published", "next due", "within", "to"],
             (
                 [
                     *(each[key] for key in ("name", "dataset", "every")),
                     f"{each['published']:,} of {each['steps']:,}",
                     each["next_due"] or "closed",
                     f"±{_amount(each['within'])}",
+                    ", ".join(each["to"]),
                 ]
                 for each in found
             ),

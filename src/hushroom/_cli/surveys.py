@@ -65,7 +65,12 @@ def report(
         value = sys.stdin.buffer.readline().decode("utf-8-sig", "replace").rstrip("\r\n")
     try:
         client = local.Client(state, budget=budget)
+        before = client.spent
         print(client.report(given, value))
+        if client.spent == before:
+            say("note: This is the device's first report again, whatever the value.", aside=True)
+        elif (agreed := local._Terms(given)).cell(value) == agreed.protocol.cells - 1:
+            say("warning: The terms have no such value, so it counts as NULL.", aside=True)
         say(f"This device has spent ε = {client.spent:g} of {budget}.", aside=True)
     except local.Error as error:
         kind = _ERRORS.get(error.code, InputError)

@@ -37,8 +37,15 @@ class RemoteStream(Stream):
         calendar = {"start": str(start), "every": every, "steps": steps, "wait": wait}
         return self._send("open", by, sql=sql, time=time, to=split_names(to), **calendar, **given)
 
-    def publish(self, *, through: dt.date | str | None = None, by: str | None = None) -> Answer:
-        return results.answer(self._send("publish", by, through=through and str(through)))
+    def publish(
+        self,
+        *,
+        through: dt.date | str | None = None,
+        to: Sequence[str] | None = None,
+        by: str | None = None,
+    ) -> Answer:
+        names = None if to is None else split_names(to)
+        return results.answer(self._send("publish", by, through=through and str(through), to=names))
 
     def close(self, *, by: str | None = None) -> dict[str, Any]:
         return self._send("close", by)

@@ -58,10 +58,8 @@ def paid(request: Request, bill: Bill, entry: int, alerts: list[Json]) -> None:
     request.paid += float(basic_cost(bill.mechanisms)[0])
 
 
-def record(
-    log: Log, request: Request, content: Content, kept: Json, fields: Mapping[str, object]
-) -> Outcome:
-    """Log an answer. `kept` says how to make it again, and `fields` add to or replace its own."""
+def record(log: Log, request: Request, content: Content, fields: Mapping[str, object]) -> Outcome:
+    """Log an answer, without storing it. `fields` add to or replace its own."""
     standing = Standing.of(log.state, str(request.dataset), log.now)
     charges = [log.entry(each) for each in request.charges]
     usual = {
@@ -75,6 +73,5 @@ def record(
         "computed_at": log.now.isoformat(),
     }
     entry = log.entry(index := log.append("answer", request.text, **(usual | dict(fields))))
-    log.shelf.put("recipe", str(index), index, kept)
     first = entry | {"time": entry["computed_at"]}
     return Outcome(entry, first, log.receipt(index), standing)

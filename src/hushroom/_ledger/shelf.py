@@ -26,7 +26,7 @@ Kind: TypeAlias = Literal[
     "types",
     "model",
     "stream",
-    "recipe",
+    "extent",
 ]
 
 
@@ -69,6 +69,6 @@ class Shelf:
         for name in self.names("stream"):
             if (item := self.get("stream", name)) and item.body["opening"] in entries:
                 self._db.execute("DELETE FROM stored WHERE kind = 'stream' AND name = ?", (name,))
-        kinds = "('histogram', 'release', 'answer', 'recipe')"
+        kinds = "('histogram', 'release', 'answer', 'extent')"
         query = f"DELETE FROM stored WHERE kind IN {kinds} AND entry {AMONG}"
         self._db.execute(query, (Listed(entries),))

@@ -42,9 +42,14 @@ class Comparison:
 
 
 def quality_page(
-    table: str, entry: int, model: Model, real: Tally, means: Mapping[int, float]
+    table: str,
+    entry: int,
+    model: Model,
+    real: Tally,
+    means: Mapping[int, float],
+    outside: Mapping[int, int],
 ) -> str:
-    """`means` has the real mean of each column of numbers, by its place."""
+    """By a column's place, `means` has its real mean, and `outside` its rows beyond all bands."""
     rows = min(max(model.rows, _LEAST_DRAWN), _MOST_DRAWN)
     made = Tally(np.array(model.codes(rows, np.random.default_rng())), np.ones(rows))
     names, domains = zip(*model.modelled, strict=True)
@@ -64,6 +69,7 @@ def quality_page(
         model=model,
         real_rows=int(real.weights.sum()),
         singles=singles,
+        outside={n: count / real.weights.sum() for n, count in outside.items() if count},
         means={n: (amount(mean), _mean(domains[n], made.codes[n])) for n, mean in means.items()},
         pairs=pairs,
         worst=sorted(pairs, key=lambda each: -each.distance)[:_MOST_PAIRS],

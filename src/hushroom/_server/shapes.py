@@ -57,6 +57,7 @@ class Answer(_Rows):
     budget: Balance
     budget_detail: Budget
     practice: bool
+    synthetic: bool
 
 
 class RoomAnswer(_Rows):

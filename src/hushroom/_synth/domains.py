@@ -60,9 +60,14 @@ class Bands:
 
     type: Type
     bands: tuple[tuple[Piece, ...], ...]
+    grain: int = 1
+
+    @property
+    def scale(self) -> Scale:
+        return Scale(self.type, self.grain)
 
     @classmethod
-    def of(cls, type_: Type, pieces: Sequence[Piece], wanted: int) -> "Bands":
+    def of(cls, scale: Scale, pieces: Sequence[Piece], wanted: int) -> "Bands":
         """Join neighbours into about `wanted` bands of equal weight."""
         enough = sum(each[2] for each in pieces) / wanted
         bands: list[list[Piece]] = []
@@ -71,28 +76,34 @@ class Bands:
             if held + piece[2] / 2 > enough or (len(pieces) <= wanted):
                 bands.append([])
             bands[-1].append(piece)
-        return cls(type_, tuple(map(tuple, bands)))
+        return cls(scale.type, tuple(map(tuple, bands)), scale.grain)
 
     def __len__(self) -> int:
         return len(self.bands)
 
     def code(self, cell: Expression) -> Expression:
-        starts = (self.ends(n)[0] for n in range(1, len(self)))
+        starts = (self.scale.value(band[0][0]) for band in self.bands[1:])
         tests = [(_test("less", cell, start), _code(n)) for n, start in enumerate(starts)]
         missing = Call("is_null", (cell,), BOOLEAN), _code(len(self))
         return _case([missing, *tests], max(0, len(self) - 1))
 
+    def beyond(self, cell: Expression) -> Expression:
+        """Whether the cell is below the first band, or above the last."""
+        scale = Scale(INTEGER) if self.type.temporal else self.scale
+        low, high, cell = self.bands[0][0][0], self.bands[-1][-1][1], self.scale.measured(cell)
+        tests = _test("less", cell, scale.value(low)), _test("greater", cell, scale.value(high))
+        return Call("or", tests, BOOLEAN)
+
     def draw(self, code: int, rows: int, chance: Any) -> list[Value]:
         """Evenly within a piece, and a timestamp evenly over its day."""
-        scale, band, values = Scale(self.type), self.bands[code], list[Any]()
+        scale, band, values = self.scale, self.bands[code], list[Any]()
         chosen = deal(np.array([[each[2] for each in band]]), np.zeros(rows, np.int64), chance)
         for (low, high, _), count in zip(
             band, np.bincount(chosen, minlength=len(band)), strict=True
         ):
-            step = scale.step((low, high))
-            first, step = (high, -step) if low < 0 else (low, step)
-            steps = chance.integers((high - low) // abs(step) + 1, size=count).tolist()
-            known = {n: scale.value(first + n * step) for n in set(steps)}
+            points = scale.points((low, high))
+            steps = chance.integers(len(points), size=count).tolist()
+            known = {n: scale.value(points[n]) for n in set(steps)}
             values += map(known.__getitem__, steps)
         if self.type == TIMESTAMP:
             seconds = chance.integers(86_400, size=rows).tolist()
@@ -100,11 +111,14 @@ class Bands:
         return [values[n] for n in chance.permutation(rows).tolist()]
 
     def ends(self, code: int) -> tuple[Value, Value]:
-        scale, band = Scale(self.type), self.bands[code]
-        return scale.value(band[0][0]), scale.value(band[-1][1])
+        scale, band = self.scale, self.bands[code]
+        return scale.value(scale.points(band[0][:2])[0]), scale.value(
+            scale.points(band[-1][:2])[-1]
+        )
 
     def to_json(self) -> dict[str, Any]:
-        return {"bands": [[[str(a), str(b), weight] for a, b, weight in own] for own in self.bands]}
+        bands = [[[str(a), str(b), weight] for a, b, weight in own] for own in self.bands]
+        return {"bands": bands, "grain": self.grain}
 
 
 Domain: TypeAlias = Categories | Bands
@@ -114,7 +128,7 @@ def domain_from_json(stored: Mapping[str, Any], type_: Type) -> Domain:
     if "values" in stored:
         return Categories(type_, tuple(types.from_json(each, type_) for each in stored["values"]))
     bands = (tuple((int(a), int(b), weight) for a, b, weight in own) for own in stored["bands"])
-    return Bands(type_, tuple(bands))
+    return Bands(type_, tuple(bands), stored["grain"])
 
 
 def values_of(domain: Domain, codes: Array, chance: Any) -> list[Value]:

@@ -20,9 +20,18 @@ _DAYS_IN_FIRST_CUT = 10_000
 
 @dataclass(frozen=True)
 class Scale:
-    """A point is a unit of the type's grid, or for dates and timestamps the number of a day."""
+    """A point is a unit of the type's grid, or for dates and timestamps the number of a day.
+
+    Values are taken to be multiples of `grain` points.
+    """
 
     type: Type
+    grain: int = 1
+
+    @property
+    def grains(self) -> list[int]:
+        """One for each number of decimal places, from the most to none."""
+        return [10**n for n in range(Grid.for_type(self.type).digits + 1)]
 
     @property
     def digits(self) -> int:
@@ -70,7 +79,8 @@ class Scale:
         """
         if self.type.temporal:
             return _cut(within, list(range(0, within[1] + 1, _DAYS_IN_FIRST_CUT)))
-        return _cut(within, [start for n in range(28) for start in (10**n, 1 - 10**n)])
+        powers = (10**n for n in range(28) if 10**n >= self.grain)
+        return _cut(within, [start for each in powers for start in (each, 1 - each)])
 
     def cut(self, stretch: Stretch) -> list[Stretch]:
         """At the next digit that differs within it.
@@ -79,6 +89,8 @@ class Scale:
         [(-39, -30), (-29, -20), (-19, -12)]
         """
         low, high = stretch
+        if low <= 0 <= high:
+            return [stretch]
         if low < 0:
             return [(-b, -a) for a, b in reversed(self.cut((-high, -low)))]
         step = max(self.step(stretch), 10 ** (len(str(high - low)) - 1))
@@ -86,7 +98,16 @@ class Scale:
 
     def step(self, stretch: Stretch) -> int:
         """The distance between two of its points that are told apart."""
-        return int(10 ** max(0, len(str(min(map(abs, stretch)))) - self.digits))
+        return max(self.grain, int(10 ** max(0, len(str(min(map(abs, stretch)))) - self.digits)))
+
+    def points(self, stretch: Stretch) -> range:
+        """Those of its points that are told apart, or else its first.
+
+        >>> list(Scale(NUMBER, grain=10).points((-29, 9)))
+        [-20, -10, 0]
+        """
+        (low, high), step = stretch, self.step(stretch)
+        return range(low + -low % step, high + 1, step) or range(low, low + 1)
 
     @property
     def _per_unit(self) -> int:

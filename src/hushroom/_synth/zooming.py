@@ -1,6 +1,7 @@
 """Finds where a column's numbers lie, from noisy counts of ever narrower stretches."""
 
 from collections.abc import Callable, Sequence
+from itertools import groupby
 from typing import TypeAlias
 
 from hushroom._synth.domains import Piece
@@ -13,6 +14,7 @@ Count: TypeAlias = Callable[[Sequence[Stretch]], Sequence[float]]
 # so such a stretch needs a count that noise reaches once in 50 million times.
 _CERTAIN = 5.5
 _LIKELY = 3
+_PROBABLE = 2
 _WORTH_COUNTING = 8
 _ALWAYS_CUT = 25
 _SMALLEST_SHARE = 1 / 100
@@ -38,13 +40,38 @@ def zoom(scale: Scale, declared: Stretch | None, count: Count, deviation: float)
         found, pending = dict(zip(listed, count(listed) if cuts else (), strict=True)), []
         for whole, parts in cuts.items():
             own = [found[each] for each in parts]
-            there = _occupied(own, _LIKELY, deviation)
+            there = _parts_kept(parts, own, deviation)
             if there and (whole[2] > _ALWAYS_CUT * deviation or _uneven(parts, own, deviation)):
-                share = whole[2] / sum(own[n] for n in there)
-                pending += [(*parts[n], own[n] * share) for n in there]
+                share = whole[2] / sum(each[2] for each in there)
+                for low, high, rows in there:
+                    (done if (low, high) == whole[:2] else pending).append(
+                        (low, high, rows * share)
+                    )
             else:
                 done.append(whole)
     return sorted(done + pending)
+
+
+def grain_of(grains: Sequence[int], counts: Sequence[float], deviation: float) -> int:
+    """The finest that values are seen to need. `counts` has the rows that need each.
+
+    >>> grain_of([1, 10, 100], [9, 500, 80], deviation=10)
+    10
+    """
+    needed = (each for each, n in zip(grains, counts, strict=True) if n - 0.5 > _LIKELY * deviation)
+    return next(needed, grains[0])
+
+
+def _parts_kept(parts: Sequence[Stretch], counts: Sequence[float], deviation: float) -> list[Piece]:
+    """Those that stand out, and each run of the others that does so together, as a tail does."""
+    kept: list[Piece] = []
+    strong = [each - 0.5 > _LIKELY * deviation for each in counts]
+    for alone, run in groupby(range(len(parts)), strong.__getitem__):
+        for own in [[n] for n in run] if alone else [list(run)]:
+            rows = sum(counts[n] for n in own)
+            if rows - 0.5 > _PROBABLE * deviation * len(own) ** 0.5:
+                kept.append((parts[own[0]][0], parts[own[-1]][1], rows))
+    return kept
 
 
 def _occupied(counts: Sequence[float], needed: float, deviation: float) -> list[int]:

@@ -4,6 +4,7 @@ import os
 from dataclasses import asdict, dataclass, field
 from typing import TYPE_CHECKING, Any
 
+from hushroom._errors import InputError
 from hushroom._gate.gate import Outcome
 from hushroom._ledger.charging import alerts
 from hushroom._plan.types import Type
@@ -32,7 +33,8 @@ class Answer(Tabular):
     `intervals` has the shape of `rows`: a 95% (low, high) for each noisy number, and
     None for keys, text and NULL. `notes` says what was withheld or bounded. `receipt`
     proves that the answer is in the log, as entry number `entry`. The rows of a
-    `practice` answer are made up, and it has no receipt.
+    `practice` answer are made up, and it has no receipt. Those of a `synthetic` one are
+    drawn from a model.
     """
 
     columns: list[str]
@@ -47,6 +49,7 @@ class Answer(Tabular):
     computed_at: str
     _types: tuple[Type, ...] = field(repr=False)
     practice: bool = False
+    synthetic: bool = False
 
     def to_dict(self) -> dict[str, Any]:
         """The answer as JSON values: dates in ISO 8601, and decimals as numbers."""
@@ -62,6 +65,7 @@ class Answer(Tabular):
             "entry": None if self.practice else self.entry,
             "computed_at": self.computed_at,
             "practice": self.practice,
+            "synthetic": self.synthetic,
         }
 
     def plot(self, path: str | os.PathLike[str] | None = None) -> "Figure":
@@ -69,6 +73,8 @@ class Answer(Tabular):
 
         With `path`, also save it as .png, .svg or .pdf. It needs no display.
         """
+        if self.synthetic:
+            raise InputError("a synthetic table has no chart", "save it, and draw from the file.")
         saving.require_charts()
         from hushroom._results.charts.figure import draw, save
 

@@ -93,13 +93,15 @@ def read(
             index, readers = _locate(log, text, suggests=user is None)
             if user:
                 _require_given(log, index, readers, user)
-            given, stored = log.entry(index), _stored(log, index)
+            given = log.entry(index)
+            model = index if given["kind"] == "model" else given.get("model")
+            stored = _stored(log, index) if model is None else {}
             standing = Standing.of(log.state, now_called(log, given["dataset"], current), log.now)
             groups = [each for each in standing.policy.allotments_of(reader) if each in readers]
             if not user and reader not in (STEWARD, given["who"], *readers) and not groups:
                 hint = "ask the steward to publish it to you."
                 raise Refused(f"this answer was not given to {reader}", hint, code="not_recipient")
-            if "model" not in given:
+            if model is None:
                 if rows is not None:
                     raise InputError("only a synthetic table can be drawn again", "leave rows out.")
                 return _read_again(log, given, stored, reader, standing)
@@ -107,13 +109,13 @@ def read(
         from hushroom._workspace.synthesis import drawing
 
         request.dataset = given["dataset"]
-        return drawing.draw_again(context, request, given["model"], stored["rows"], rows)
+        return drawing.draw_again(context, request, model, rows)
 
 
 def _stored(log: Log, index: int) -> Json:
-    """An answer's content, or for a model or a stream how to make that again."""
+    """An answer's content, or for a stream how much of its totals that had."""
     given = log.entry(index)
-    item = log.shelf.get("answer", str(index)) or log.shelf.get("recipe", str(index))
+    item = log.shelf.get("answer", str(index)) or log.shelf.get("extent", str(index))
     if item is None and (survey := given.get("survey")):
         hint = f'"hushroom local estimate {survey}" estimates again, for free.'
         raise InputError("a survey's estimates are not stored", hint, code="unknown_answer")
@@ -195,9 +197,8 @@ def _locate(log: Log, reference: str, suggests: bool) -> tuple[int, list[str]]:
     else:
         hint = 'give a published name, a receipt, or an entry\'s number from "hushroom log show".'
         names = log.shelf.names("publication") if suggests else []
-        if suggests and log.shelf.get("stream", reference.casefold()):
-            hint = f'"hushroom stream publish {reference}" gives the totals of that stream.'
-        elif near := get_close_matches(reference[:200], names, n=1):
+        hint += " A stream has none until its first step is published."
+        if near := get_close_matches(reference[:200], names, n=1):
             hint = f"did you mean {near[0]}?"
         raise InputError("there is no such answer", hint, code="unknown_answer")
     return entry["answer" if "answer" in entry else "entry"], entry.get("recipients", [])

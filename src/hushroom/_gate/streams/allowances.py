@@ -24,6 +24,7 @@ from hushroom._intake.replacing import replacing
 FORMAT_VERSION = 1
 # An allowance in the units that a stream counts in. It is also one person, in a count of people.
 WHOLE = 2**40
+_RAN_OUT = WHOLE + 1
 
 
 @dataclass
@@ -37,29 +38,33 @@ class Allowances:
     def admit(
         self, totals: Iterable[tuple[object, int, int]], groups: int, allowance: Fraction
     ) -> None:
-        """Add a step, from totals by (person, group): each group's total, then its new people.
+        """Add a step, from totals by (person, group): each group's total, how many people ran out,
+        and each group's new people.
 
         Privacy: a person's totals are scaled down to what is left of their allowance, rounding
         toward zero, and earlier steps never change. So all their steps together have an L1 norm
-        of at most WHOLE. They are new only once, which is shared among their groups then.
+        of at most WHOLE. They run out only once. They are new only once, which is shared among
+        their groups then.
         """
         people: dict[bytes, dict[int, int]] = defaultdict(dict)
         for person, group, total in totals:
             if total:
                 people[self._name(person)][group] = total
-        step = [0] * (2 * groups)
+        step = [0] * (2 * groups + 1)
         for person, own in people.items():
-            before = self.used.get(person)
+            if (before := self.used.get(person)) == _RAN_OUT:
+                continue
             left, norm = WHOLE - (before or 0), sum(map(abs, own.values()))
             times, over = WHOLE * allowance.denominator, allowance.numerator
-            if norm * times > left * over:
+            if runs_out := norm * times > left * over:
                 times, over = left, norm
             for group, total in own.items():
                 size = abs(total) * times // over
                 step[group] += size if total > 0 else -size
-                step[groups + group] += WHOLE // len(own) if before is None else 0
+                step[groups + 1 + group] += WHOLE // len(own) if before is None else 0
                 left -= size
-            self.used[person] = WHOLE - left
+            step[groups] += WHOLE * runs_out
+            self.used[person] = _RAN_OUT if runs_out else WHOLE - left
         self.increments.append(step)
 
     def forget(self, spellings: Iterable[str]) -> None:

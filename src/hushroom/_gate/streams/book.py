@@ -20,6 +20,7 @@ class Book:
 
     opening: Json
     keys: list[list[Any]]
+    recipients: list[str]
     noisy: list[list[int]] = field(default_factory=list)
     shown: Json | None = None
     file: str | None = None

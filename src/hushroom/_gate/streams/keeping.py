@@ -43,7 +43,7 @@ def open_stream(
         opening = log.append(
             "horizon", request.text, dataset=request.dataset, who=request.who, **fields
         )
-        book = Book(log.entry(opening), [[*map(to_json, key)] for key in keys])
+        book = Book(log.entry(opening), [[*map(to_json, key)] for key in keys], about["recipients"])
         book.save(log, request.who, "opening")
     large.paid(request, bill, charge, alerts)
     return book
@@ -100,6 +100,12 @@ class Keeper:
             book.answer = outcome.entry["entry"]
             self._save(log, request.who, "publication")
         return outcome
+
+    def address(self, recipients: list[str], who: str, also: Callable[[Log], None]) -> None:
+        with self._changing() as log:
+            self.book.recipients = recipients
+            self._save(log, who, "readdressing")
+            also(log)
 
     def close(self, who: str) -> None:
         with self._changing() as log:

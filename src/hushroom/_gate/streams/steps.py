@@ -50,10 +50,10 @@ def advance(
 
 
 def encoded(terms: Terms, increments: Sequence[Sequence[int]]) -> list[list[int]]:
-    """For the last of these steps, before noise: each group's total, then perhaps its people."""
+    """For the last of these steps, before noise: the part for each of the terms' noises."""
     require(0 < len(increments) <= terms.steps, "a step lies beyond the horizon")
-    parts = range(2 if terms.min_cohort else 1)
-    cells = [range(part * terms.groups, (part + 1) * terms.groups) for part in parts]
+    cells = [range(terms.groups), range(terms.groups, terms.groups + 1)]
+    cells += [range(terms.groups + 1, 2 * terms.groups + 1)] * bool(terms.min_cohort)
     return [
         [factorisation.encode(terms.steps, [each[n] for each in increments]) for n in part]
         for part in cells

@@ -14,6 +14,7 @@ Every: TypeAlias = Literal["day", "week", "month", "quarter", "year"]
 
 _DAYS = {"day": 1, "week": 7}
 _MONTHS = {"month": 1, "quarter": 3, "year": 12}
+_RUNNING_OUT_SHARE = Fraction(1, 20)
 _FLOOR_SHARE = Fraction(1, 10)
 
 
@@ -55,11 +56,12 @@ class Terms(Calendar):
     shape: str
 
     def noises(self) -> list[Noise]:
-        """For the totals, and with a floor also for the counts of people.
+        """For the totals, the people who ran out, and with a floor the people in each group.
 
         Privacy: each has an allowance of WHOLE, and their ρ add up to the charge. The bound holds
         on every path, so later data and queries may depend on earlier steps.
         """
-        shares = [1 - _FLOOR_SHARE, _FLOOR_SHARE] if self.min_cohort else [Fraction(1)]
+        shares = [_RUNNING_OUT_SHARE, *([_FLOOR_SHARE] if self.min_cohort else [])]
+        shares.insert(0, 1 - sum(shares, Fraction(0)))
         moved, cells = factorisation.sensitivity(self.steps, WHOLE), self.steps * self.groups
         return [calibrate("gaussian", self.rho * each, moved, cells) for each in shares]

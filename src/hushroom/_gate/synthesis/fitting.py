@@ -110,12 +110,12 @@ def fit(
         delta = price.threshold_delta / len(order.unnamed)
         values, found.threshold = learner.categories(cell, bound, rho, delta)
         learnt_domains[cell] = Categories(TEXT, tuple(values))
-    for (cell, _), pieces in zip(
+    for (cell, _), (scale, pieces) in zip(
         order.unplaced, learner.pieces(order.unplaced, bound, rho), strict=True
     ):
         plenty = sum(each[2] for each in pieces) / (deviation * found.bound)
         wanted = min(_MOST_BANDS, max(4, round(math.sqrt(plenty) / 2)))
-        learnt_domains[cell] = Bands.of(cell.type, pieces, wanted)
+        learnt_domains[cell] = Bands.of(scale, pieces, wanted)
     for column, cell in order.columns:
         found.domains.append(
             _declared(column) or learnt_domains.get(cell, Categories(column.type, ()))

@@ -26,12 +26,12 @@ from hushroom._privacy.noise import Sensitivity, scale_per_unit
 from hushroom._privacy.selection import lowest_threshold
 from hushroom._synth.domains import MOST_CATEGORIES, Piece
 from hushroom._synth.scales import Scale, Stretch
-from hushroom._synth.zooming import zoom
+from hushroom._synth.zooming import grain_of, zoom
 
 PEOPLE = Measure("people", "people")
 
 _MOST_KEPT = 4
-# Few columns need more than this many counts, and none takes over 8.
+# Few columns need more than this many counts, and none takes over 9.
 _USUAL_ZOOMS = 4
 
 
@@ -94,7 +94,7 @@ class Learner:
 
     def pieces(
         self, cells: Sequence[tuple[Expression, Stretch | None]], bound: int, rho: Fraction
-    ) -> list[list[Piece]]:
+    ) -> list[tuple[Scale, list[Piece]]]:
         """Where each cell's values lie, within its declared range. `rho` is for each."""
         if not cells:
             return []
@@ -109,13 +109,15 @@ class Learner:
                 ruler = _Ruler(
                     exact, declared or scale.whole, sensitivity(statistic)[0], self.purse, rho
                 )
-                found.append(zoom(scale, declared, ruler, deviation))
+                if (grains := scale.grains)[1:]:
+                    scale = Scale(cell.type, grain_of(grains, ruler.needing(grains), deviation))
+                found.append((scale, zoom(scale, declared, ruler, deviation)))
         return found
 
 
 class _Ruler:
-    """Privacy: a value is in at most one stretch, so one person moves the counts no further than
-    they move the spread itself.
+    """Privacy: a value is in at most one stretch, or needs one grain. So one person moves the
+    counts no further than they move the spread itself.
     """
 
     def __init__(
@@ -138,4 +140,14 @@ class _Ruler:
         exact = [
             below[bisect_right(points, b)] - below[bisect_left(points, a)] for a, b in stretches
         ]
+        return self._noisy(exact)
+
+    def needing(self, grains: Sequence[int]) -> list[float]:
+        """How many rows have each of these powers of ten as the largest that divides them."""
+        exact = [0] * len(grains)
+        for point, (before, after) in zip(self._points, pairwise(self._below), strict=True):
+            exact[sum(point % each == 0 for each in grains[1:])] += after - before
+        return self._noisy(exact)
+
+    def _noisy(self, exact: Sequence[int]) -> list[float]:
         return [each / UNIT for each in self._purse.gaussian(exact, self._moved, self._rho)[0]]

@@ -35,7 +35,7 @@ class Stored:
             raise damaged(f"the stored model of entry {index} has been changed")
         return cls(Model.from_json(item.body), entry)
 
-    def record(self, log: Log, request: Request, rows: Content, count: int) -> Outcome:
+    def record(self, log: Log, request: Request, rows: Content) -> Outcome:
         """Log rows that were drawn from it."""
         entry = self.entry
         fields = {
@@ -44,7 +44,7 @@ class Stored:
             "data_version": entry["data_version"],
             "computed_at": entry["time"],
         }
-        return large.record(log, request, rows, {"model": entry["entry"], "rows": count}, fields)
+        return large.record(log, request, rows, fields)
 
 
 @dataclass(frozen=True)

@@ -148,8 +148,9 @@ def _footer(report: Report, layout: Layout) -> list[str]:
         ):
             lines.append("A NULL value has no mark.")
         lines = [" ".join(filter(None, lines))]
-        # A chart travels without the answer's notes, and a missing group misleads the most.
-        lines += [label([note], 300) for note in report.notes if "withheld" in note][:2]
+        # A chart travels without the answer's notes, and what is missing misleads the most.
+        lacking = (each for each in report.notes if "withheld" in each or "an allowance" in each)
+        lines += [label([note], 300) for note in lacking][:2]
     if record := report.record:
         stored = f"Stored answer of {record.computed_at[:10]}, paid for then. " * record.replayed
         lines.append(stored + record.line)

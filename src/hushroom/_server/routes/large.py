@@ -47,6 +47,7 @@ class Opening(OfStream):
 
 class Steps(OfStream):
     through: Name | None = None
+    to: Names | None = None
 
 
 @route("POST /v1/synth", STEWARDS, shapes.Answer)
@@ -72,7 +73,7 @@ async def open_stream(request: Request, body: Opening) -> Response:
 @route("POST /v1/streams/publish", STEWARDS, shapes.Answer)
 async def publish_stream(request: Request, body: Steps) -> Response:
     """Publish the steps that are due, and give every total so far."""
-    return await work(request, large.publish_stream, body.name, body.through)
+    return await work(request, large.publish_stream, body.name, body.through, body.to)
 
 
 @route("POST /v1/streams/close", STEWARDS)

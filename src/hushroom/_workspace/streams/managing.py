@@ -1,9 +1,10 @@
 """What can be done with a stream, by the steward here or through the server."""
 
 import datetime as dt
-from collections.abc import Collection, Iterator
+from collections.abc import Collection, Iterator, Sequence
 from contextlib import contextmanager, suppress
 from dataclasses import replace
+from functools import partial
 
 from hushroom._access.users import Grant, User
 from hushroom._catalog.catalog import Dataset
@@ -27,11 +28,19 @@ def open_(context: Context, request: Request, name: str, proposal: opening.Propo
             return _described(log, book)
 
 
-def publish(context: Context, request: Request, name: str, through: dt.date | str | None) -> Answer:
+def publish(
+    context: Context,
+    request: Request,
+    name: str,
+    through: dt.date | str | None,
+    to: Sequence[str] | None,
+) -> Answer:
     """With no step due, it is the latest answer again."""
     with logged(context, request), _keeper(context, request, name) as keeper:
         last = None if through is None else opening.day_of("through", through)
         book, dataset = keeper.book, context.catalog().dataset(request.dataset)
+        if to is not None and (names := answers.recipients_in(to)) != book.recipients:
+            keeper.address(names, request.who, partial(_give_latest, request, book))
         if answer := publishing.publish(context, request, keeper, dataset, last):
             return answer
         terms, step = book.terms, len(book.noisy)
@@ -41,6 +50,11 @@ def publish(context: Context, request: Request, name: str, through: dt.date | st
             raise Refused(f"{book.name} has no step to publish", why, code="not_due")
     answer = answers.read(context, book.answer, request.who, request.user)
     return replace(answer, notes=[f"{book.name} has no new step. {why}", *answer.notes])
+
+
+def _give_latest(request: Request, book: Book, log: Log) -> None:
+    if book.answer is not None:
+        answers.give(log, request, book.name, book.answer, book.recipients)
 
 
 def close(context: Context, request: Request, name: str) -> Json:
@@ -101,7 +115,7 @@ def _described(log: Log, book: Book) -> Json:
         "allowance": float(terms.allowance),
         "charge": {"epsilon": charge["epsilon"], "delta": charge["delta"]},
         "within": float(totals.half_widths(terms)[-1]),
-        "to": opened["recipients"],
+        "to": book.recipients,
         "published": done,
         "next_due": None if book.closed else terms.due_on(done).isoformat(),
         "entry": opened["entry"],

@@ -90,7 +90,8 @@ def _record(log: Log, request: Request, book: Book, content: Content, steps: int
     added = len(content.rows) - len(book.shown["rows"] if book.shown else ())
     book.shown = content.to_json()
     groups = {"shown": added, "withheld": steps * book.terms.groups - added, "selected": False}
-    kept = {"stream": book.name, "rows": len(content.rows), "notes": content.notes}
-    outcome = large.record(log, request, content, kept, {"stream": book.name, "groups": groups})
-    publishing.give(log, request, book.name, outcome.entry["entry"], book.opening["recipients"])
+    outcome = large.record(log, request, content, {"stream": book.name, "groups": groups})
+    index = outcome.entry["entry"]
+    log.shelf.put("extent", str(index), index, {"rows": len(content.rows), "notes": content.notes})
+    publishing.give(log, request, book.name, index, book.recipients)
     return outcome

@@ -41,9 +41,18 @@ class Stream:
         proposal = Proposal(time, start, every, steps, allowance, epsilon, delta, wait, to)
         return managing.open_(self._context, Request(who(by), str(sql)), self.name, proposal)
 
-    def publish(self, *, through: dt.date | str | None = None, by: str | None = None) -> Answer:
-        """Publish each step that is due and has ended by `through`, and give all the totals."""
-        return managing.publish(self._context, self._request("publish", by), self.name, through)
+    def publish(
+        self,
+        *,
+        through: dt.date | str | None = None,
+        to: Sequence[str] | None = None,
+        by: str | None = None,
+    ) -> Answer:
+        """Publish each step that is due and has ended by `through`, and give all the totals.
+
+        `to` replaces the recipients from now on.
+        """
+        return managing.publish(self._context, self._request("publish", by), self.name, through, to)
 
     def close(self, *, by: str | None = None) -> dict[str, Any]:
         """End it early, and delete what it keeps about people. Nothing is refunded."""

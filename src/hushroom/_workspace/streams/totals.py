@@ -1,6 +1,5 @@
 """Turns what a stream has released into running totals. It is all free."""
 
-from collections.abc import Sequence
 from decimal import Context, Decimal
 from statistics import NormalDist
 from typing import Any
@@ -55,7 +54,7 @@ def extended(book: Book, total: Total, done: int, floor: int, unit: str) -> Cont
         running = weights[step::-1] @ noisy[: step + 1] / WHOLE
         for n, key in enumerate(keys):
             label = tuple(key[place] for place in total.places if place is not None)
-            if floor and label not in cleared and running[terms.groups + n] < needed[step]:
+            if floor and label not in cleared and running[terms.groups + 1 + n] < needed[step]:
                 continue
             cleared.add(label)
             middle = running[n] * float(terms.allowance)
@@ -65,7 +64,13 @@ def extended(book: Book, total: Total, done: int, floor: int, unit: str) -> Cont
             )
             intervals.append((None, *((low, high) if p is None else None for p in total.places)))
     names = distinct([*total.query.names, "through"])
-    notes = [*_notes(book, unit, floor, terms.groups - len(cleared)), *total.query.notes]
+    notes = [
+        f"Running totals from {terms.start}: {len(book.noisy):,} of {terms.steps:,} steps.",
+        *([] if total.measure.kind == "people" else [_on_allowance(terms, unit, noisy, weights)]),
+        "Rows that arrive or change after their step is published are never counted.",
+        *([_on_floor(terms, unit, floor, len(cleared))] if floor else []),
+        *total.query.notes,
+    ]
     return Content([names[-1], *total.query.names], (DATE, *kinds), rows, intervals, notes)
 
 
@@ -78,20 +83,27 @@ def _typed(number: float, type_: Type, signed: bool) -> Value:
     return Decimal(number).quantize(Decimal(1).scaleb(-type_.scale), context=_WIDE)
 
 
-def _notes(book: Book, unit: str, floor: int, withheld: int) -> Sequence[str]:
-    terms = book.terms
+def _on_allowance(terms: Terms, unit: str, noisy: Any, weights: Any) -> str:
+    step = len(noisy) - 1
+    count = weights[step::-1] @ noisy[:, terms.groups] / WHOLE
+    doubt = 2 * _deviations(terms, terms.noises()[1])[step]
+    low, high = (float(f"{max(0, count + each):.2g}") for each in (-doubt, doubt))
     over = " and groups" if terms.groups > 1 else ""
-    notes = [
-        f"Running totals from {terms.start}: {len(book.noisy):,} of {terms.steps:,} steps.",
-        f"Each {unit} adds at most {amount(float(terms.allowance))} over all steps{over}. Once "
-        "that is used up, they add nothing more, and the intervals do not cover what is missed.",
-        "Rows that arrive or change after their step is published are never counted.",
-    ]
-    if floor:
-        first = f" A {unit} counts toward that only in their first step." if over else ""
-        now = f" {withheld:,} of {terms.groups:,} still are." if withheld and over else ""
-        notes.append(
-            f"A total is withheld until its noisy count of people is clearly over {floor:,} "
-            f"(the cohort floor).{now}{first}"
-        )
-    return notes
+    note = f"Each {unit} has an allowance of {amount(float(terms.allowance))} over all steps{over}."
+    if high < 0.5:
+        return f"{note} Nobody has passed it."
+    return (
+        f"{note} Roughly {low:,.0f} to {high:,.0f} have passed it, and the intervals do not cover "
+        "what they had beyond it."
+    )
+
+
+def _on_floor(terms: Terms, unit: str, floor: int, cleared: int) -> str:
+    note = f"A total is withheld until its noisy count of people is clearly over {floor:,} (the "
+    note += "cohort floor)." if cleared else "cohort floor), and so far all are withheld."
+    if terms.groups == 1:
+        return note
+    now = f" {terms.groups - cleared:,} of {terms.groups:,} still are." * (
+        0 < cleared < terms.groups
+    )
+    return f"{note}{now} A {unit} counts toward that only in their first step."

@@ -1,5 +1,7 @@
 """Draws rows from a stored model, for free."""
 
+from dataclasses import replace
+
 from hushroom._errors import InputError, Refused
 from hushroom._gate.request import Request
 from hushroom._gate.synthesis.models import Stored
@@ -34,21 +36,17 @@ def drawn(model: Model, rows: int | None, request: Request) -> Content:
 def hand_over(context: Context, request: Request, stored: Stored, rows: int | None) -> Answer:
     content = drawn(stored.model, rows, request)
     with context.ledger.transaction() as log:
-        outcome = stored.record(log, request, content, len(content.rows))
+        outcome = stored.record(log, request, content)
     answer = answer_of(content, outcome, replayed=not request.charges)
     if answer.replayed:
         answer.notes[0] = answer.notes[0].replace("Stored answer", "New rows from a stored model")
-    return answer
+    return replace(answer, synthetic=True)
 
 
-def draw_again(
-    context: Context, request: Request, model: int, before: int, rows: int | None
-) -> Answer:
-    """As many rows as `before`, unless `rows` says."""
+def draw_again(context: Context, request: Request, model: int, rows: int | None) -> Answer:
     with context.ledger.reading() as log:
         stored = Stored.load(log, model)
-    usual = min(before, _most_rows(len(stored.model.fields), request)) or None
-    return hand_over(context, request, stored, usual if rows is None else rows)
+    return hand_over(context, request, stored, rows)
 
 
 def _most_rows(width: int, request: Request) -> int:

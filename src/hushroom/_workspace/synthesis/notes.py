@@ -27,7 +27,8 @@ def on_model(fields: Sequence[Field], order: Order, fitted: Fitted, unit: str) -
             n for n in selected if n not in empty
         ],
         "values that are not declared are NULL in {}.": [c.name for c in columns if c.values],
-        "the range was learnt privately, so rare extremes are missing, in {}.": [
+        "the range was learnt privately in {}. Values beyond it are missing, and with few people "
+        "those can be many. If a column holds codes, declare its values, or key: true.": [
             each.name
             for each, cell in order.columns
             if (cell, None) in order.unplaced and each in columns
@@ -37,8 +38,9 @@ def on_model(fields: Sequence[Field], order: Order, fitted: Fitted, unit: str) -
         ],
     }
     notes = [
-        "These rows are drawn from a model. They keep each column's spread and the strongest "
-        "links between two or three columns. Small groups and other links may be far from true.",
+        "These synthetic rows are drawn from a model. They keep each column's spread and the "
+        "strongest links between two or three columns. Small groups and other links may be far "
+        "from true.",
         *_on_rows(order, fitted, unit),
     ]
     sentences = (text.replace("{}", listed(names)) for text, names in about.items() if names)

@@ -1,7 +1,8 @@
 """Counts the real table in a model's codes, exactly, for the steward's page."""
 
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from pathlib import Path
+from typing import Any
 
 import numpy as np
 
@@ -11,8 +12,8 @@ from hushroom._plan.statistics import MAX_VALUE
 from hushroom._plan.types import NUMBER
 from hushroom._reports.quality import Tally, quality_page
 from hushroom._results import saving
-from hushroom._synth.domains import Domain
-from hushroom._workspace.inspection.probe import Probe
+from hushroom._synth.domains import Bands, Domain
+from hushroom._workspace.inspection.probe import Probe, count_if
 from hushroom._workspace.tables import Tables
 
 
@@ -30,7 +31,8 @@ def write_quality(path: Path, tables: Tables, table: str, stored: Stored) -> Non
     found = probe.all(f"SELECT {by}, count(*) FROM ({coded}) AS coded GROUP BY {by}")
     cells = np.array(found, np.int64).reshape(-1, len(columns) + 1).T
     tally, means = Tally(cells[:-1], cells[-1]), _means(probe, owned, columns)
-    page = quality_page(table, stored.entry["entry"], stored.model, tally, means)
+    outside = _outside(probe, owned, columns)
+    page = quality_page(table, stored.entry["entry"], stored.model, tally, means, outside)
     saving.write(page.encode(), path)
 
 
@@ -41,7 +43,20 @@ def _means(probe: Probe, owned: str, columns: Sequence[tuple[str, Domain]]) -> d
         if domain.type.numeric:
             number = Call("cast", (Column(f"key{n}", domain.type),), NUMBER)
             items[n] = f"avg({probe.dialect.render(Call('clamp', (number, *ends), NUMBER))})"
+    return _each(probe, owned, items)
+
+
+def _outside(probe: Probe, owned: str, columns: Sequence[tuple[str, Domain]]) -> dict[int, int]:
+    items = {
+        n: count_if(probe.dialect.render(domain.beyond(Column(f"key{n}", domain.type))))
+        for n, (_, domain) in enumerate(columns)
+        if isinstance(domain, Bands) and len(domain)
+    }
+    return _each(probe, owned, items)
+
+
+def _each(probe: Probe, owned: str, items: Mapping[int, str]) -> dict[int, Any]:
     found = (
         probe.one(f"SELECT {', '.join(items.values())} FROM ({owned}) AS owned") if items else ()
     )
-    return {n: float(mean) for n, mean in zip(items, found, strict=True) if mean is not None}
+    return {n: each for n, each in zip(items, found, strict=True) if each is not None}

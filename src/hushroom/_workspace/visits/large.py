@@ -25,9 +25,9 @@ def open_stream(visit: Visit, name: str, sql: str, proposal: Proposal) -> Json:
     return managing.open_(visit.context, visit.request(sql), name, proposal)
 
 
-def publish_stream(visit: Visit, name: str, through: str | None) -> Json:
+def publish_stream(visit: Visit, name: str, through: str | None, to: list[str] | None) -> Json:
     request = visit.request(f"stream publish {name}")
-    return forms.answered(visit, managing.publish(visit.context, request, name, through))
+    return forms.answered(visit, managing.publish(visit.context, request, name, through, to))
 
 
 def close_stream(visit: Visit, name: str) -> Json:

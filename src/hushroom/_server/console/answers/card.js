@@ -26,6 +26,19 @@ export function answerCard(answer, entry = answer.entry) {
     shown.classList.add("fake");
     return shown;
   }
+  if (answer.synthetic) {
+    const warning = notice(
+      "made-up",
+      "These rows are synthetic",
+      "They are drawn from a private model, and each opening or download draws new ones for free.",
+    );
+    return card(
+      ["Synthetic table"],
+      warning,
+      content(answer, false),
+      footer(answer, entry, `/v1/answers/${entry}`),
+    );
+  }
   const cost = answer.charge.epsilon
     ? badge("info", `Charged ${epsilon(answer.charge.epsilon)}`)
     : badge("good", answer.replayed ? "Stored answer, free" : "Free");

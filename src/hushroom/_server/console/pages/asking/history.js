@@ -44,7 +44,7 @@ export function historyPage({ me, granted }) {
       dataset,
       WHEN,
       ["By", (entry) => entry.who],
-      ["", (entry) => open(entry.answer), ".number"],
+      ["", (entry) => open(entry.entry), ".number"],
     ],
     none: small("Nothing has been published yet."),
   });
@@ -61,7 +61,8 @@ export async function answerPage({ query, drafts }) {
     api("GET /v1/log", { query: { before: entry + 1, limit: 1 } }),
   ]);
   // The SQL of an answer that was published is the steward's, and is not sent.
-  const asked = entries.find((each) => each.entry === entry && each.text);
+  const own = (each) => each.entry === entry && each.text;
+  const asked = !answer.synthetic && entries.find(own);
   const edit = () => {
     const key = `query ${asked.dataset}`;
     drafts[key] = { ...drafts[key], sql: asked.text };

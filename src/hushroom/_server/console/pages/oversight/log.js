@@ -144,6 +144,10 @@ function gist(entry) {
         : "First recorded";
     case "acceptance":
       return `A posterior bound of ${number(entry.posterior, 3)}${entry.waiting ? ", which waits for the officer" : ""}`;
+    case "model":
+      return `Fitted by ${entry.method.toUpperCase()}`;
+    case "stream":
+      return `${capital(entry.event)} of ${entry.name}, at step ${number(entry.steps)}`;
     case "estimate":
       return `From ${counted(entry.reports, "report")}`;
     case "collection": {
