@@ -29,28 +29,31 @@ ROWS = {
 }
 
 
-def asked(query: str) -> list:
-    """Each part with its ε and δ."""
-    rows = QueryBuilder("rows")
-    if query == "a":
-        keys = KeySet.from_dict({"o_orderpriority": PRIORITIES})
-        groups = rows.enforce(MaxRowsPerID(32)).groupby(keys)
-        parts = [groups.count(), groups.sum("price", 0, 5e5), groups.average("price", 0, 5e5)]
-        return [(each, 1 / 3, 0) for each in parts]
-    if query == "b":
-        rows = rows.enforce(MaxGroupsPerID("o_orderdate", 32))
-        rows = rows.enforce(MaxRowsPerGroupPerID("o_orderdate", 1))
-        return [(rows.groupby(["o_orderdate"]).count(), 1, 1e-6)]
-    groups = rows.enforce(MaxRowsPerID(128)).groupby(["l_returnflag", "l_linestatus"])
-    return [(groups.sum("quantity", 0, 50), 1, 1e-6)]
-
-
 def run(spark: SparkSession, query: str) -> None:
     session = Session.from_dataframe(
         ApproxDPBudget(1.001, 1e-6), "rows", spark.sql(ROWS[query]), AddRowsWithID("o_custkey")
     )
-    for part, epsilon, delta in asked(query):
-        if not session.evaluate(part, ApproxDPBudget(epsilon, delta)).collect():
+    rows = QueryBuilder("rows")
+
+    def selected(*columns: str) -> KeySet:
+        """With half of ε."""
+        found = session.evaluate(rows.get_groups(list(columns)), ApproxDPBudget(0.5, 1e-6))
+        return KeySet.from_dataframe(found)
+
+    if query == "a":
+        keys = KeySet.from_dict({"o_orderpriority": PRIORITIES})
+        groups, epsilon = rows.enforce(MaxRowsPerID(32)).groupby(keys), 1 / 3
+        parts = [groups.count(), groups.sum("price", 0, 5e5), groups.average("price", 0, 5e5)]
+    elif query == "b":
+        rows = rows.enforce(MaxGroupsPerID("o_orderdate", 8))
+        rows = rows.enforce(MaxRowsPerGroupPerID("o_orderdate", 1))
+        parts, epsilon = [rows.groupby(selected("o_orderdate")).count()], 0.5
+    else:
+        rows = rows.enforce(MaxRowsPerID(128))
+        groups, epsilon = rows.groupby(selected("l_returnflag", "l_linestatus")), 0.5
+        parts = [groups.sum("quantity", 0, 50)]
+    for part in parts:
+        if not session.evaluate(part, ApproxDPBudget(epsilon, 0)).collect():
             raise RuntimeError(f"Tumult gave no rows for {query}")
 
 

@@ -29,6 +29,8 @@ _SECONDS_FOR_AN_EXECUTOR = 120
 _CHAR_TYPE = "__CHAR_VARCHAR_TYPE_STRING"
 _STAMP = ("path", "length", "unix_micros(modificationTime)")
 _MOST_CAUSES = 5
+_PARTITIONS = "spark.sql.shuffle.partitions"
+_STORED = "stored"
 _NO_TABLE = "there is no such table"
 _OBSTACLES = {
     "PATH_NOT_FOUND": ("no file is there", "correct the path, as Spark's machines see it."),
@@ -53,6 +55,7 @@ class SparkSession:
         self._spark, self._url, self._timeout = spark, url, timeout
         self._kept: list[Any] = []
         self._views = 0
+        self._usual_partitions: int | None = None
 
     def configure(self, settings: Mapping[str, str], optional: Mapping[str, str]) -> None:
         """Of `optional`, those that a running Spark cannot change are left as they are."""
@@ -78,10 +81,10 @@ class SparkSession:
             raise unreachable(self._url, "no executor took a task") from None
 
     def fetch(self, query: str) -> list[tuple[Any, ...]]:
-        return self._run(lambda: list(map(tuple, self._spark.sql(query).collect())))
+        return self._run(lambda: list(map(tuple, self._frame(query).collect())))
 
     def keep(self, name: str, query: str) -> str:
-        self._kept.append(self._run(lambda: self._checkpoint(self._spark.sql(query))))
+        self._kept.append(self._run(lambda: self._checkpoint(self._frame(query))))
         return self._view(name, self._kept[-1])
 
     def describe(self, place: Place) -> Stored:
@@ -102,7 +105,7 @@ class SparkSession:
         folded = {name for name, stored in columns.items() if " collate " in stored.lower()}
         computed = is_view or not files
         stamp = None if computed else fingerprint(self._stamps(sorted(files)))
-        return Stored(self._view("stored", frame), columns, folded, computed, stamp)
+        return Stored(self._view(_STORED, frame), columns, folded, computed, stamp)
 
     def tables(self) -> list[str]:
         """Of the current schema."""
@@ -116,7 +119,17 @@ class SparkSession:
                 return
             # Otherwise they would stay until Java next collects its garbage.
             for frame in self._kept:
-                frame._jdf.queryExecution().analyzed().rdd().unpersist(False)
+                _rdd(frame).unpersist(False)
+
+    def _frame(self, query: str) -> Any:
+        """Work on kept rows needs no more partitions than they have, and each one costs time."""
+        if self._kept and not is_connect(self._url):
+            conf = self._spark.conf
+            count = self._usual_partitions = self._usual_partitions or int(conf.get(_PARTITIONS))
+            if f"{_STORED}_" not in query:
+                count = min(count, max(_rdd(each).getNumPartitions() for each in self._kept) or 1)
+            conf.set(_PARTITIONS, str(count))
+        return self._spark.sql(query)
 
     def _stamps(self, files: list[str]) -> list[tuple[object, ...]]:
         """A file can be overwritten under its own name. This only decides when to decode again."""
@@ -182,6 +195,10 @@ class SparkSession:
         if kind in ("RETRIES_EXCEEDED", "RetriesExceeded", "Py4JNetworkError", "UNAVAILABLE"):
             raise unreachable(self._url, "the connection was lost")
         raise rejected(TITLE, kind)
+
+
+def _rdd(checkpoint: Any) -> Any:
+    return checkpoint._jdf.queryExecution().analyzed().rdd()
 
 
 def _kind_of(error: Any) -> str:
