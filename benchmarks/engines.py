@@ -115,13 +115,10 @@ def beside_tumult(data: Path, ours: dict[str, list[float]]) -> None:
         command = [TUMULT, "-m", "benchmarks.tumult", data, json.dumps(options)]
         own = {"PYSPARK_PYTHON": str(TUMULT), "PATH": f"{TUMULT.parent}:{os.environ['PATH']}"}
         printed = subprocess.check_output(command, env=os.environ | own)
-    print("\n| Query | Tumult | Hushroom | Times faster | By wall time |\n|---|---|---|---|---|")
-    for query, (cpu, wall) in json.loads(printed.splitlines()[-1]).items():
-        own_cpu, own_wall = ours[query]
-        print(
-            f"| {query} | {cpu:.1f} s | {own_cpu:.1f} s | {cpu / own_cpu:.1f} |"
-            f" {wall / own_wall:.1f} |"
-        )
+    # By wall time, since Tumult's Python workers end without anyone counting their CPU time.
+    print("\n| Query | Tumult | Hushroom | Times faster |\n|---|---|---|---|")
+    for query, (_, wall) in json.loads(printed.splitlines()[-1]).items():
+        print(f"| {query} | {wall:.0f} s | {ours[query][1]:.1f} s | {wall / ours[query][1]:.1f} |")
 
 
 ENGINES = {"postgres": postgres, "spark": spark, "cluster": cluster}

@@ -2,7 +2,7 @@
 
     python -m benchmarks.synth [--data acs|adult] [--runs N] [--peer PYTHON]
 
-The data is read from the folder HUSHROOM_DATA. dpmm runs once, and takes over an hour.
+The data is read from the folder HUSHROOM_DATA. dpmm runs once, and takes about an hour.
 """
 
 import argparse

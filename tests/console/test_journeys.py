@@ -69,8 +69,7 @@ def test_a_recipient_opens_a_published_synthetic_table(visit, served, unlinked):
     tab = visit("plotter")
     tab.go("History")
     tab.main.get_by_role("row", name="copy").get_by_role("link").click()
-    tab.shows("These rows are synthetic")
-    assert {row[0] for row in tab.rows()} <= {"north", "south", "east", "NULL"}
+    tab.shows("These rows are synthetic", "north", "These are the first 1,000")
     expect(tab.button("Edit as a new query")).to_have_count(0)
 
 

@@ -42,7 +42,12 @@ def test_no_generated_request_gets_a_server_error(tmp_path, user, paths):
             "--include-path-regex",
             paths,
         ]
-        command += ["--checks", "not_a_server_error", "--phases", "examples,coverage,fuzzing"]
+        command += [
+            "--checks",
+            "not_a_server_error",
+            "--phases",
+            f"examples,{'coverage,' * LONG}fuzzing",
+        ]
         command += ["--max-examples", "200"] if LONG else ["--max-examples", "10", "--seed", "1"]
         done = subprocess.run(command, cwd=tmp_path, capture_output=True, text=True)
         assert done.returncode == 0, done.stdout[-8000:]

@@ -130,6 +130,11 @@ def test_every_route_has_a_rule(tmp_path):
     assert routes_of(FastAPI()) - RULES.keys(), "a route that FastAPI adds would be noticed"
 
 
+def on_the_walk(test):
+    """One worker runs them all, so that the walk is made once."""
+    return pytest.mark.slow(pytest.mark.xdist_group("walk")(test))
+
+
 @pytest.fixture(scope="module")
 def walk(tmp_path_factory):
     """Each user's response on each route, and all that the server printed or logged."""
@@ -153,7 +158,7 @@ def walk(tmp_path_factory):
         return found, server.printed() + server("auditor", "GET /v1/log/export").text
 
 
-@pytest.mark.slow
+@on_the_walk
 @pytest.mark.parametrize("route", RULES)
 def test_a_route_lets_in_its_roles_and_nobody_else(walk, route):
     responses, allowed = walk[0], RULES[route][0].split()
@@ -171,14 +176,14 @@ def test_a_route_lets_in_its_roles_and_nobody_else(walk, route):
             assert 400 <= bare.status_code < 500, bare.text
 
 
-@pytest.mark.slow
+@on_the_walk
 def test_the_walk_gets_far_enough_to_mean_something(walk):
     answered = {route for (route, _), each in walk[0].items() if each.status_code == 200}
     idle = "accept|approve|verify|upload|review|lift|answers/{entry}|jobs/"
     assert [each for each in RULES.keys() - answered if not re.search(idle, each)] == []
 
 
-@pytest.mark.slow
+@on_the_walk
 def test_no_marker_or_path_is_in_any_response_metric_or_log(walk, tmp_path_factory):
     responses, logs = walk
     for text in [logs, *(each.text + str(each.headers) for each in responses.values())]:
@@ -186,7 +191,7 @@ def test_no_marker_or_path_is_in_any_response_metric_or_log(walk, tmp_path_facto
     assert '"route": "POST /v1/query"' in logs and "hr_" not in logs
 
 
-@pytest.mark.slow
+@on_the_walk
 def test_responses_have_the_shapes_that_openapi_gives(walk):
     document = walk[0]["GET /openapi.json", None].json()
     for (route, _), response in walk[0].items():
